@@ -189,6 +189,11 @@ void Engine::select_into(const EdgeConsumer& consumer, const Input& x, const Inp
   select_edges(*runtime_, sink, x, &y, selection, options);
 }
 
+void Engine::split_into(const EdgeArrays& out, std::span<const Edge> edges) {
+  Inside::refuse(*runtime_);
+  runtime_->split(out, edges);
+}
+
 Report Engine::last_report() const {
   Inside::refuse(*runtime_);
   return runtime_->last_report();

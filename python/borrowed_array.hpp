@@ -4,6 +4,7 @@
 
 #include <corr/input.hpp>
 #include <memory>
+#include <variant>
 
 namespace corr::python {
 
@@ -26,6 +27,11 @@ class BorrowedArray {
             array_.column_stride_bytes / size,
             array_.memory,
             array_.stream};
+  }
+
+  [[nodiscard]] std::variant<MatrixView<float>, MatrixView<double>> float_view() const {
+    if (array_.type == ElementType::f64) return view<double>();
+    return view<float>();
   }
 
  private:

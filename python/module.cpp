@@ -1,5 +1,6 @@
 // corr._core: the engine as Python sees it. What concerns Python's own types is in the package around it.
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -14,10 +15,9 @@
 #include <utility>
 
 #include "borrowed_array.hpp"
-#include "core/machine.hpp"
 #include "core/names.hpp"
 #include "gpu/gpu_info.hpp"
-#include "owned_arrays.hpp"
+#include "plan/job.hpp"
 
 namespace corr::python {
 namespace {
@@ -86,13 +86,12 @@ void without_gil(Work work) {
 /// An engine whose end does not depend on who still refers to it. The package lets one thread at a time use it.
 struct OwnedEngine {
   std::unique_ptr<Engine> engine;
-  int threads;
 
   void correlate(nb::handle x, nb::handle y, nb::handle r, nb::handle n, nb::handle p, bool upper,
                  const Options& options) const {
     const BorrowedArray left(x), right(y), correlations(r), counts(n), p_values(p);
-    Outputs out(correlations.view<float>(), counts.view<std::int32_t>(), p_values.view<double>());
-    if (correlations.input().type == ElementType::f64) out.r = correlations.view<double>();
+    Outputs out(MatrixView<float>{}, counts.view<std::int32_t>(), p_values.view<double>());
+    out.r = correlations.float_view();
     out.upper = upper;
     without_gil([&] {
       y.is_none() ? engine->correlate_into(out, left.input(), options)
@@ -100,14 +99,23 @@ struct OwnedEngine {
     });
   }
 
-  [[nodiscard]] nb::dict select(nb::handle x, nb::handle y, const Selection& selection, const Options& options) const {
+  [[nodiscard]] EdgeList select(nb::handle x, nb::handle y, const Selection& selection, const Options& options) const {
     const BorrowedArray left(x), right(y);
     EdgeList edges;
     without_gil([&] {
       edges = y.is_none() ? engine->select(left.input(), selection, options)
                           : engine->select(left.input(), right.input(), selection, options);
     });
-    return edge_columns(edges, selection, options, threads);
+    return edges;
+  }
+
+  void split(const EdgeList& edges, const nb::dict& arrays) const {
+    const auto borrow = [&](const char* field) { return BorrowedArray(arrays.attr("get")(field)); };
+    const BorrowedArray row = borrow("row"), col = borrow("col"), r = borrow("r");
+    const BorrowedArray n = borrow("n"), p = borrow("p"), q = borrow("q");
+    const EdgeArrays out{row.view<Index>(),      col.view<Index>(), r.float_view(),
+                         n.view<std::int32_t>(), p.view<double>(),  q.view<double>()};
+    without_gil([&] { engine->split_into(out, edges); });
   }
 };
 
@@ -129,8 +137,15 @@ void construct_selection(Selection* place, std::optional<Index> top_k, std::opti
 }
 
 void construct_engine(OwnedEngine* place, int gpu, Index gpu_memory, Index host_memory, int threads) {
-  new (place) OwnedEngine{std::make_unique<Engine>(Resources{gpu, gpu_memory, host_memory, threads}),
-                          threads > 0 ? threads : available_threads()};
+  new (place) OwnedEngine{std::make_unique<Engine>(Resources{gpu, gpu_memory, host_memory, threads})};
+}
+
+/// Uninitialized bytes for a result, on huge pages when large.
+nb::ndarray<nb::numpy, std::uint8_t> allocate(Index rows, Index row_bytes) {
+  using Bytes = Matrix<std::uint8_t>;
+  auto* bytes = new Bytes(rows, row_bytes);
+  const nb::capsule owner(bytes, [](void* held) noexcept { delete static_cast<Bytes*>(held); });
+  return {bytes->data(), {static_cast<std::size_t>(rows * row_bytes)}, owner};
 }
 
 nb::dict as_dict(const Report& report) {
@@ -159,11 +174,14 @@ void bind(nb::module_& module) {
   module.attr("version") = version();
   module.def("gpu_count", [] { return gpu::survey().gpus.size(); });
   module.def("stop_other_threads", [] { exiting_thread = std::this_thread::get_id(); });
-  module.def("allocate", [](Index rows, Index row_bytes) { return give_away(Matrix<std::uint8_t>(rows, row_bytes)); });
+  module.def("allocate", allocate);
 
   nb::class_<Options>(module, "Options")
       .def("__init__", construct_options, "method"_a.none(), "missing"_a.none(), "min_overlap"_a.none(), "precision"_a,
-           "fisher_z"_a, "device"_a.none(), "math"_a.none());
+           "fisher_z"_a, "device"_a.none(), "math"_a.none())
+      .def_prop_ro("has_p_values",
+                   [](const Options& self) { return traits_of(self.method).p_values != math::PValues::none; });
+  nb::class_<EdgeList>(module, "EdgeList").def("__len__", &EdgeList::size);
   nb::class_<Selection>(module, "Selection")
       .def("__init__", construct_selection, "top_k"_a.none(), "threshold"_a.none(), "fdr"_a.none(), "sign"_a.none());
   nb::class_<Report>(module, "Report").def_ro("warnings", &Report::warnings).def("as_dict", as_dict);
@@ -172,6 +190,7 @@ void bind(nb::module_& module) {
       .def("correlate", &OwnedEngine::correlate, "x"_a, "y"_a.none(), "r"_a, "n"_a.none(), "p"_a.none(), "upper"_a,
            "options"_a)
       .def("select", &OwnedEngine::select, "x"_a, "y"_a.none(), "selection"_a, "options"_a)
+      .def("split", &OwnedEngine::split)
       .def("last_report", [](const OwnedEngine& self) { return self.engine->last_report(); })
       .def("close", [](OwnedEngine& self) { self.engine.reset(); })
       .def("abandon", [](OwnedEngine& self) { std::ignore = self.engine.release(); });

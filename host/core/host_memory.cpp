@@ -64,7 +64,9 @@ std::span<Edge> EdgeList::extend(std::size_t count) {
   const std::size_t needed = (before + count) * sizeof(Edge);
   const std::size_t mapped = edges_ ? edges_.get_deleter().bytes : 0;
   if (needed > mapped) {
-    const std::size_t bytes = round_up(static_cast<Index>(std::max(needed, 2 * mapped)), 64 * kib);
+    // Linux aligns a mapping for huge pages only if its length is a multiple of them.
+    const auto wanted = static_cast<Index>(std::max(needed, 2 * mapped));
+    const std::size_t bytes = round_up(wanted, wanted < huge_page ? 64 * kib : huge_page);
     void* pages = edges_ ? mremap(edges_.get(), mapped, bytes, MREMAP_MAYMOVE) : map(bytes);
     if (pages == MAP_FAILED) fail(static_cast<double>(bytes));
     std::ignore = edges_.release();

@@ -8,10 +8,12 @@
 
 #include "core/numa.hpp"
 #include "gpu/context.hpp"
+#include "gpu/edge_upload.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/gpu_device.hpp"
 #include "gpu/gpu_info.hpp"
 #include "gpu/panel_loader.hpp"
+#include "plan/planner.hpp"
 #include "rearrange.hpp"
 #include "source/memory_source.hpp"
 
@@ -98,10 +100,7 @@ class CudaDevice : public GpuDevice {
     const DeviceScope scope(index_);
     Context& context = *context_;
     if (!context.ring || context.ring->bytes() != plan.pinned_bytes || context.ring->lanes() != plan.threads) {
-      release_ring(timeline);
-      const auto timer = timeline.measure(Phase::allocate, plan.pinned_bytes);
-      context.ring.emplace(plan.pinned_bytes, context.copy_threads.emplace(plan.threads, cpus_));
-      ++allocations_;
+      make_ring(plan.pinned_bytes, plan.threads, timeline);
     }
     while (std::ssize(context.prepare_timers) < plan.threads) context.prepare_timers.emplace_back();
     while (std::ssize(context.tile_timers) < plan.tile_buffers) context.tile_timers.emplace_back();
@@ -148,8 +147,21 @@ class CudaDevice : public GpuDevice {
     return std::make_unique<MemorySource>(subset, source.info().name);
   }
 
+  void upload_edges(std::span<const EdgeField> fields, std::span<const Edge> edges, Timeline& timeline) override {
+    const DeviceScope scope(index_);
+    if (!context_->ring) make_ring(ring_buffers_per_thread * least_ring_buffer, 1, timeline);
+    gpu::upload_edges(fields, edges, *context_);
+  }
+
  private:
   static Input gpu_view(const Source& source) { return source.view().value_or(Input{}); }
+
+  void make_ring(Index bytes, int threads, Timeline& timeline) {
+    release_ring(timeline);
+    const auto timer = timeline.measure(Phase::allocate, bytes);
+    context_->ring.emplace(bytes, context_->copy_threads.emplace(threads, cpus_));
+    ++allocations_;
+  }
 
   void release_ring(Timeline& timeline) {
     if (!context_->ring) return;

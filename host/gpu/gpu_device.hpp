@@ -8,6 +8,7 @@
 #include "core/timeline.hpp"
 #include "plan/plan.hpp"
 #include "run/backend.hpp"
+#include "run/edge_fields.hpp"
 
 namespace corr::gpu {
 
@@ -35,6 +36,9 @@ class GpuDevice {
   /// A copy of it with only these observations, valid until the next one for the same side, 0 or 1.
   virtual std::unique_ptr<Source> keep_observations(const Source& source, const std::vector<Index>& kept, int side,
                                                     Timeline& timeline) = 0;
+
+  /// Fills the fields' arrays, which are in GPU memory, through the pinned ring.
+  virtual void upload_edges(std::span<const EdgeField> fields, std::span<const Edge> edges, Timeline& timeline) = 0;
 };
 
 /// Creates the context. Throws GpuError with the reason if this GPU cannot be used.

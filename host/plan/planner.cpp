@@ -14,8 +14,6 @@
 namespace corr {
 namespace {
 
-constexpr Index least_ring_buffer = 64 * kib;
-
 Index power_of_two_within(Index value, Index least, Index most) {
   return std::clamp(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1)))), least,
                     most);

@@ -19,6 +19,7 @@ Plan make_plan(const Job& job, Device device, const Limits& limits);
 
 /// The staging ring has this many buffers for each copy thread.
 inline constexpr Index ring_buffers_per_thread = 2;
+inline constexpr Index least_ring_buffer = 64 * kib;
 inline constexpr Index best_ring_buffer = 2 * mib;
 inline constexpr int most_copy_threads = 16;
 

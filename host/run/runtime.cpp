@@ -15,6 +15,7 @@
 #include "plan/estimate.hpp"
 #include "plan/planner.hpp"
 #include "run/complete_cases.hpp"
+#include "run/edge_fields.hpp"
 #include "run/executor.hpp"
 
 namespace corr {
@@ -201,6 +202,17 @@ Report Runtime::run(const Job& job, const Sinks& sinks, const std::function<bool
   return report;
 } catch (const std::bad_alloc&) {
   throw OutOfMemory("out of host memory; free some, or set a lower host memory budget", 0);
+}
+
+void Runtime::split(const EdgeArrays& out, std::span<const Edge> edges) {
+  const std::vector<EdgeField> fields = wanted_fields(out, std::ssize(edges));
+  if (fields.empty() || edges.empty()) return;
+  const std::lock_guard lock(state_->turn);
+  if (fields.front().array.memory == Memory::host) {
+    return split_on_host(fields, edges, state_->cpu_pool(std::ssize(edges) > edges_per_split ? threads() : 1));
+  }
+  Timeline unreported;
+  state_->started_gpu(unreported).upload_edges(fields, edges, unreported);
 }
 
 Report Runtime::last_report() const {

@@ -32,6 +32,8 @@ class Runtime {
   /// Runs the job. After any error no task is left running, and the runtime stays usable.
   Report run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress, Timeline& timeline);
 
+  void split(const EdgeArrays& out, std::span<const Edge> edges);
+
   [[nodiscard]] Report last_report() const;
 
   /// Frees the host, pinned and GPU buffers, as the free phase.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from corr import _jobs
 from corr._jobs import By, Device, Math, Method, Missing, Options, Precision, Selection, Sign
-from corr._labels import label_edges, label_matrix
+from corr._labels import edge_library, label_edges, label_matrix
 from corr._variables import Variables, read_inputs
 from corr.errors import DataWarning
 
@@ -137,7 +137,8 @@ def top_k(
     """
     left, right = read_inputs(x, y, by)
     options = Options(method, missing, min_overlap, _precision(precision, method, left, right), False, device, math)
-    edges, report = _jobs.edges(left, right, Selection(operator.index(k), threshold, fdr, sign), options)
+    selection = Selection(operator.index(k), threshold, fdr, sign)
+    edges, report = _jobs.edges(left, right, selection, options, library=edge_library(left, right))
     _warn(report.warnings)
     return label_edges(edges, left, right)
 
@@ -176,7 +177,8 @@ def pairs(
     """
     left, right = read_inputs(x, y, by)
     options = Options(method, missing, min_overlap, _precision(precision, method, left, right), False, device, math)
-    edges, report = _jobs.edges(left, right, Selection(None, threshold, fdr, sign), options)
+    selection = Selection(None, threshold, fdr, sign)
+    edges, report = _jobs.edges(left, right, selection, options, library=edge_library(left, right))
     _warn(report.warnings)
     return label_edges(edges, left, right)
 

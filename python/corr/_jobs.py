@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corr import _core, _engines
-from corr._libraries import library_of
+from corr._libraries import NUMPY, NumPy, library_of
 from corr._variables import Variables
 from corr.errors import UsageError
 
@@ -98,14 +98,30 @@ def matrices(
 
 
 def edges(
-    x: Variables, y: Variables | None, selection: Selection, options: Options, *, gpu: int | None = None
+    x: Variables,
+    y: Variables | None,
+    selection: Selection,
+    options: Options,
+    *,
+    library: NumPy = NUMPY,
+    gpu: int | None = None,
 ) -> tuple[Edges, _core.Report]:
-    """The selected pairs, in host memory."""
+    """The selected pairs, as an array of that library for each field."""
     checked, criteria = options.checked(), selection.checked()
     left, right = _export(x), _export(y)
-    columns, report = _engines.run(_gpu_for(x, gpu), lambda engine: engine.select(left, right, criteria, checked))
-    # The extension's 64-bit integers arrive as longlong, which is not NumPy's usual type for them.
-    return {field: column.view(column.dtype.str) for field, column in columns.items()}, report
+    dtypes = {"row": np.int64, "col": np.int64, "r": FLOAT_TYPES[options.precision], "n": np.int32}
+    if checked.has_p_values:
+        dtypes["p"] = np.float64
+    if selection.fdr is not None:
+        dtypes["q"] = np.float64
+
+    def select(engine: _core.Engine) -> Edges:
+        found = engine.select(left, right, criteria, checked)
+        arrays = {field: library.empty((len(found),), dtype) for field, dtype in dtypes.items()}
+        engine.split(found, {field: library.export(array) for field, array in arrays.items()})
+        return arrays
+
+    return _engines.run(_gpu_for(x, gpu), select)
 
 
 def _export(variables: Variables | None) -> object:

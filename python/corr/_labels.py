@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from corr._jobs import Edges
+from corr._libraries import NUMPY, NumPy
 from corr._variables import Variables
 
 
@@ -24,9 +25,12 @@ def label_matrix(matrix: Any, x: Variables, y: Variables | None) -> Any:
     return pd.Series(np.asarray(matrix), index=index, copy=False)
 
 
+def edge_library(x: Variables, y: Variables | None) -> NumPy:
+    """Only NumPy's arrays can hold labels."""
+    return x.library if y is None or y.labels is None else NUMPY
+
+
 def label_edges(edges: Edges, x: Variables, y: Variables | None) -> dict[str, Any]:
     partners = x if y is None else y
-    if x.labels is None and partners.labels is None:
-        return {field: x.library.from_host(column) for field, column in edges.items()}
     sides = {"row": x.labels, "col": partners.labels}
     return edges | {field: labels.to_numpy()[edges[field]] for field, labels in sides.items() if labels is not None}

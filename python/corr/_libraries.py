@@ -89,12 +89,13 @@ class PyTorch(NumPy):
         if self.device.type not in ("cpu", "cuda") or tensor.layout != self.torch.strided:
             raise InputError(f"a {tensor.layout} tensor on {self.device} cannot be read; use .to_dense() or .cpu()")
         self.gpu = self.device.index if tensor.is_cuda else None
+        self.stream = self.torch.cuda.current_stream(self.gpu).cuda_stream if tensor.is_cuda else 0
 
     def readable(self, x: Any, name: str) -> tuple[Any, bool]:
         torch = self.torch
         if x.is_complex() or x.is_quantized:
             raise _not_real(name, x.dtype)
-        tensor = x.detach().resolve_neg()
+        tensor = x.detach().resolve_neg() if x.requires_grad or x.is_neg() else x
         engine_reads = (torch.float32, torch.float64) if x.is_cuda else (torch.float16, torch.float32, torch.float64)
         if x.dtype not in engine_reads and (x.is_cuda or x.is_floating_point()):
             tensor = tensor.to(torch.float32 if x.element_size() <= 2 else torch.float64)
@@ -106,10 +107,8 @@ class PyTorch(NumPy):
         _check_not_broadcast(out.shape, out.stride())
 
     def export(self, array: Any) -> object:
-        if self.gpu is None:
-            return array.__dlpack__(), 0
         # The same capsule as __dlpack__ gives, without the device switching that takes as long as a small job.
-        return self.torch.utils.dlpack.to_dlpack(array), self.torch.cuda.current_stream(self.device).cuda_stream
+        return self.torch.utils.dlpack.to_dlpack(array), self.stream
 
     def empty(self, shape: tuple[int, ...], dtype: type[np.generic]) -> Any:
         if self.gpu is None:

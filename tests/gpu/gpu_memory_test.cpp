@@ -6,10 +6,12 @@
 #include <thread>
 
 #include "core/bytes.hpp"
+#include "core/faults.hpp"
 #include "gpu/cuda.hpp"
 #include "support/request.hpp"
 #include "support/require_gpu.hpp"
 #include "support/samples.hpp"
+#include "support/split_edges.hpp"
 
 namespace corr::testing {
 namespace {
@@ -54,6 +56,33 @@ class GpuMemory : public ::testing::Test {
     };
     answer.r64.empty() ? run(answer.r32) : run(answer.r64);
     return answer;
+  }
+
+  /// Splits into GPU memory, after the stream's earlier work has cleared it, and brings the arrays back.
+  void split_on_gpu(
+      SplitEdges<float>& split, const std::function<void()>& before = [] {}) {
+    const gpu::Stream stream = gpu::make_stream();
+    const auto place = [&](auto& values) { return upload(split.view(values)).on_gpu(stream.get()); };
+    const auto r = place(split.r);
+    const EdgeArrays out{place(split.row), place(split.col), r, place(split.n), place(split.p), place(split.q)};
+    gpu::check(cudaDeviceSynchronize(), "upload");
+    delay(stream);
+    gpu::check(cudaMemsetAsync(r.data, 0, split.r.size() * sizeof(float), stream.get()), "clear");
+    before();
+    engine_.split_into(out, split.edges);
+    faults::arm(0);
+    gpu::check(cudaStreamSynchronize(stream.get()), "clear");
+    download(out.row, split.row);
+    download(out.col, split.col);
+    download(r, split.r);
+    download(out.n, split.n);
+    download(out.p, split.p);
+    download(out.q, split.q);
+  }
+
+  static void delay(const gpu::Stream& stream) {
+    const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
+    gpu::check(cudaLaunchHostFunc(stream.get(), dawdle, nullptr), "queue a delay");
   }
 
   Engine engine_;
@@ -113,6 +142,28 @@ TEST_F(GpuMemory, EdgesAndHostResultsComeFromGpuInput) {
   }
 }
 
+TEST_F(GpuMemory, EdgesSplitIntoGpuArraysWithAndWithoutAnEarlierJob) {
+  for (int jobs = 0; jobs < 2; ++jobs) {
+    for (const Index count : {1, 1000, 1'500'001}) {
+      SplitEdges<float> split(count);
+      split_on_gpu(split);
+      EXPECT_EQ(split.wrong(), 0) << count << " edges after " << jobs << " jobs";
+    }
+    engine_.correlate(make_sample(Kind::grouped, 8, 20).view(), {.device = Device::gpu});
+  }
+}
+
+TEST_F(GpuMemory, AFailedSplitLeavesTheEngineUsable) {
+  engine_.correlate(make_sample(Kind::grouped, 8, 20).view(), {.device = Device::gpu});
+  SplitEdges<float> split(300'000);
+  for (const int nth : {1, 26, 27, 28, 29, 60, 100}) {
+    EXPECT_THROW(split_on_gpu(split, [nth] { faults::arm(nth); }), GpuError) << nth;
+    faults::arm(0);
+  }
+  split_on_gpu(split);
+  EXPECT_EQ(split.wrong(), 0);
+}
+
 TEST_F(GpuMemory, WaitsForTheCallersStream) {
   const auto x = make_sample(Kind::grouped, 200, 90);
   const auto stale = make_sample(Kind::gaussian, 200, 90);
@@ -123,8 +174,7 @@ TEST_F(GpuMemory, WaitsForTheCallersStream) {
   const auto out = upload(answer.view(answer.r32));
 
   const gpu::Stream stream = gpu::make_stream();
-  const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
-  gpu::check(cudaLaunchHostFunc(stream.get(), dawdle, nullptr), "queue a delay");
+  delay(stream);
   gpu::check(cudaMemcpyAsync(const_cast<float*>(input.data), fresh.data, x.values.size() * sizeof(float),
                              cudaMemcpyDeviceToDevice, stream.get()),
              "copy");

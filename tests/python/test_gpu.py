@@ -136,6 +136,15 @@ def test_edges(library):
         assert_same_edges(edges, select(X, device="cpu"))
 
 
+def test_no_edges_and_many(library):
+    x = grouped(700, 30)
+    for threshold in 1, 0:
+        edges = corr.pairs(library.upload(x), threshold=threshold)
+        expected = corr.pairs(x, threshold=threshold, device="cpu")
+        assert len(expected["r"]) == (0 if threshold else 700 * 699 // 2)
+        assert_same_edges({field: library.download(column) for field, column in edges.items()}, expected)
+
+
 def test_the_callers_stream_is_awaited(library):
     source = library.upload(X)
     # Loading a kernel or allocating waits for the whole GPU, which would hide a fault: the first round does both.

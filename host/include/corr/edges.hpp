@@ -2,8 +2,10 @@
 
 #include <corr/matrix.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <variant>
 
 namespace corr {
 
@@ -37,6 +39,17 @@ class EdgeList {
   };
   std::unique_ptr<Edge, Unmap> edges_;
   std::size_t size_ = 0;
+};
+
+/// An array for each field: all in host memory, or all on the engine's GPU. Each view is one row of adjacent elements,
+/// one for each edge. Views without data are left out.
+struct EdgeArrays {
+  MatrixView<Index> row{};
+  MatrixView<Index> col{};
+  std::variant<MatrixView<float>, MatrixView<double>> r{};
+  MatrixView<std::int32_t> n{};
+  MatrixView<double> p{};
+  MatrixView<double> q{};
 };
 
 }  // namespace corr

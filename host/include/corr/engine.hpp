@@ -97,6 +97,8 @@ class Engine {
                    const Options& options = {});
   void select_into(const EdgeConsumer& consumer, const Input& x, const Input& y, const Selection& selection,
                    const Options& options = {});
+  /// Copies edges in host memory to an array for each field, with the engine's threads. It leaves the report as it is.
+  void split_into(const EdgeArrays& out, std::span<const Edge> edges);
 
   /// What the last successful call cost.
   [[nodiscard]] Report last_report() const;
