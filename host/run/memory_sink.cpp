@@ -13,7 +13,9 @@
 namespace corr {
 namespace {
 
-constexpr Index large_bytes = 8 * mib;
+/// From here on many threads share the writing, and would only pull the result's lines out of each other's caches.
+constexpr Index uncached_bytes = mib;
+constexpr Index prefaulted_bytes = 8 * mib;
 
 /// Calls function(from, to) for each plane that is wanted.
 template <class Function>
@@ -25,7 +27,7 @@ void for_planes(const Block& block, const Outputs& out, Function function) {
 
 template <class T>
 void place_plane(MatrixView<const T> from, MatrixView<T> to, Index row, Index column) {
-  const bool large = to.rows * to.columns * Index{sizeof(T)} >= large_bytes;
+  const bool large = to.rows * to.columns * Index{sizeof(T)} >= uncached_bytes;
   if (to.column_stride == 1) {
     copy_rows<T>(
         from, [&](Index i) { return &to(row + i, column); }, large);
@@ -45,7 +47,7 @@ void fault_in(MatrixView<T> view, ThreadPool& pool) {
   const Index bytes = view.rows * view.columns * Index{sizeof(T)};
   const bool packed = (view.column_stride == 1 && view.row_stride == view.columns) ||
                       (view.row_stride == 1 && view.column_stride == view.rows);
-  if (view.data == nullptr || bytes < large_bytes || !packed) return;
+  if (view.data == nullptr || bytes < prefaulted_bytes || !packed) return;
 
   const auto address = static_cast<Index>(reinterpret_cast<std::uintptr_t>(view.data));
   const Index skipped = round_up(address, huge_page) - address;
