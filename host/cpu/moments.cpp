@@ -47,7 +47,7 @@ class Moments final : public PairMethod<T> {
         if (block.shared(i, j) == block.observations) {
           value = math::covariance_of<T>({value, a.spread, b.spread, a.centring.scale, b.centring.scale});
         }
-        if (std::isinf(value)) covariance_out_of_range(job_.precision);
+        if (std::isinf(value)) covariance_out_of_range(job_);
       }
     }
   }

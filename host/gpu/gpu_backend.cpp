@@ -172,7 +172,7 @@ class GpuBackend : public Backend {
       timer.settle(&context_.clock);
       if (job_.method == Method::covariance &&
           context_.ring->fetch(lane, layout_.tiles[tile.buffer].status).covariance_out_of_range != 0) {
-        covariance_out_of_range(job_.precision);
+        covariance_out_of_range(job_);
       }
       if (next) next(done, lane);
     });

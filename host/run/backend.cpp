@@ -1,13 +1,16 @@
 #include "run/backend.hpp"
 
+#include <fmt/core.h>
+
 #include <corr/error.hpp>
 
 namespace corr {
 
-void covariance_out_of_range(Precision precision) {
-  throw InputError(precision == Precision::f32
-                       ? "a covariance is too large or too small for float32; use precision f64, or rescale the data"
-                       : "a covariance is too large or too small for float64; rescale the data");
+void covariance_out_of_range(const Job& job) {
+  const bool narrow = job.precision == Precision::f32;
+  throw InputError(fmt::format("{}{}: a covariance is too large or too small for {}; {}rescale the data",
+                               job.left->info().name, job.symmetric ? "" : " with " + job.right->info().name,
+                               narrow ? "float32" : "float64", narrow ? "use precision f64, or " : ""));
 }
 
 }  // namespace corr

@@ -5,6 +5,7 @@
 
 #include "core/thread_pool.hpp"
 #include "math/selection.hpp"
+#include "plan/job.hpp"
 #include "run/sinks.hpp"
 #include "source/source.hpp"
 
@@ -87,6 +88,6 @@ class Backend {
   virtual void finish() {}
 };
 
-[[noreturn]] void covariance_out_of_range(Precision precision);
+[[noreturn]] void covariance_out_of_range(const Job& job);
 
 }  // namespace corr

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include "engine/engine_test.hpp"
 
 namespace corr::testing {
@@ -83,7 +85,9 @@ TEST_P(EngineTest, CovarianceThatItsTypeCannotHoldIsAnError) {
       const auto wide = make_sample<double>(kind, 4, 30, gaps);
       const Options at_f32{.method = Method::covariance, .precision = Precision::f32};
       const Options at_f64{.method = Method::covariance, .precision = Precision::f64};
-      EXPECT_THROW(answer({.x = narrow, .options = at_f32}), Error);
+      EXPECT_THAT(
+          [&] { answer({.x = narrow, .options = at_f32}); },
+          ::testing::ThrowsMessage<InputError>(::testing::StartsWith("x: a covariance is too large or too small")));
       EXPECT_THROW(answer({.x = narrow, .options = at_f32, .selection = Selection{.top_k = 1}}), Error);
       EXPECT_THROW(answer({.x = wide, .options = at_f64}), Error);
       check({.x = narrow, .options = at_f64});
