@@ -109,7 +109,8 @@ def edges(
     """The selected pairs, as an array of that library for each field."""
     checked, criteria = options.checked(), selection.checked()
     left, right = _export(x), _export(y)
-    dtypes = {"row": np.int64, "col": np.int64, "r": FLOAT_TYPES[options.precision], "n": np.int32}
+    real = FLOAT_TYPES[options.precision]
+    dtypes: dict[str, type[np.generic]] = {"row": np.int64, "col": np.int64, "r": real, "n": np.int32}
     if checked.has_p_values:
         dtypes["p"] = np.float64
     if selection.fdr is not None:
