@@ -63,8 +63,10 @@ double gpu_saving(const Job& job, int threads, double gap_share) {
   const double write = write_seconds(job);
   // A thread takes whole rows.
   const Index busy = std::min<Index>(threads, job.rows() + (job.symmetric ? 0 : job.partners()));
-  return std::max(write, seconds(job, cpu_thread, gap_share) / static_cast<double>(busy)) -
-         std::max(write, seconds(job, whole_gpu, gap_share));
+  const double compute = seconds(job, cpu_thread, gap_share) / static_cast<double>(busy);
+  // The CPU's arithmetic and the writer compete for cores and memory, so one hides only about half of the other.
+  const double on_cpu = std::max(write, compute) + std::min(write, compute) / 2;
+  return on_cpu - std::max(write, seconds(job, whole_gpu, gap_share));
 }
 
 double sample_gap_share(const Job& job) {

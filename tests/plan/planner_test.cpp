@@ -89,5 +89,17 @@ TEST(Estimate, OnlyLargeOrGappyJobsRepayStartingTheGpu) {
   EXPECT_GT(gpu_saving(dense, 16, 0), gpu_startup_seconds(dense, 0));
 }
 
+TEST(Estimate, ALongWriteDoesNotHideTheCpusArithmetic) {
+  const auto starts_gpu = [](Index rows, Index columns) {
+    const ShapeOnly source(rows, columns);
+    Job job = make_job(source, nullptr, {});
+    job.delivery = Delivery::bands;
+    return gpu_saving(job, 16, 0) > gpu_startup_seconds(job, 0);
+  };
+  EXPECT_TRUE(starts_gpu(91'282, 1200));
+  EXPECT_TRUE(starts_gpu(91'282, 400));
+  EXPECT_FALSE(starts_gpu(10'000, 400));
+}
+
 }  // namespace
 }  // namespace corr::testing
