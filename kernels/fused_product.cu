@@ -59,6 +59,11 @@ class Walk {
     return false;
   }
 
+  __device__ int first_depth() const { return product_.first_depth + lane * product_.lane_depth; }
+  __device__ int depth_stages() const {
+    return lesser(product_.lane_depth, product_.low_offset - first_depth()) / box_depth;
+  }
+
   int row = 0;
   int column = 0;
   int lane = 0;
@@ -90,11 +95,13 @@ struct Ring {
 
 __device__ void load_operands(const CUtensorMap& left, const CUtensorMap& right, const FusedProduct& product,
                               Ring ring) {
+  const int loaded_rows = FusedProduct::box_height(product.rows) + FusedProduct::box_height(product.columns);
+  const int loaded_bytes = 2 * loaded_rows * (box_bytes / side);
   for (Walk walk(product); walk.next();) {
-    const int first = product.first_depth + walk.lane * product.lane_depth;
-    for (int depth = first; depth < first + product.lane_depth; depth += box_depth, ring.advance()) {
+    const int end = walk.first_depth() + walk.depth_stages() * box_depth;
+    for (int depth = walk.first_depth(); depth < end; depth += box_depth, ring.advance()) {
       hopper::wait(ring.emptied(), ring.parity ^ 1);
-      hopper::arrive_expecting(ring.filled(), stage_bytes);
+      hopper::arrive_expecting(ring.filled(), loaded_bytes);
       hopper::load_box(ring.box(left_high), left, depth, walk.row, ring.filled());
       hopper::load_box(ring.box(right_high), right, depth, walk.column, ring.filled());
       hopper::load_box(ring.box(left_low), left, product.low_offset + depth, walk.row, ring.filled());
@@ -221,11 +228,11 @@ __global__ void __launch_bounds__(3 * warpgroup, 1)
     hopper::grow_registers<232>();
     for (Walk walk(product); walk.next();) {
       if (walk.row + role * side / 2 >= product.rows) {
-        skip_block(ring, product.lane_depth / box_depth);
+        skip_block(ring, walk.depth_stages());
         continue;
       }
       Sums total;
-      sum_block(total, ring, role, product.lane_depth / box_depth);
+      sum_block(total, ring, role, walk.depth_stages());
       store_block(total, product, walk, role);
     }
   }

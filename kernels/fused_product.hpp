@@ -13,6 +13,9 @@ struct FusedProduct {
   /// The operands are read in boxes of this many rows and fp16 values, with the 128-byte swizzle.
   static constexpr int box_rows = 128;
   static constexpr int box_depth = 64;
+  /// An operand of fewer rows has a lower box, since filling one up with zeros takes longer than reading it. The rows
+  /// left unset only reach cells that are not stored.
+  CORR_HOST_DEVICE static int box_height(int rows) { return rows < box_rows ? rows : box_rows; }
 
   int rows = 0;
   int columns = 0;
@@ -20,7 +23,8 @@ struct FusedProduct {
   bool diagonal = false;
   /// Operand::depth: where the low half of a row starts.
   int low_offset = 0;
-  /// Lane l sums `lane_depth` values from first_depth + l * lane_depth. Both are multiples of box_depth.
+  /// Lane l sums `lane_depth` values from first_depth + l * lane_depth, or to the row's end. Both are multiples of
+  /// box_depth.
   int first_depth = 0;
   int lane_depth = 0;
   int lanes = 1;

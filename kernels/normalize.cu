@@ -32,9 +32,10 @@ struct ClusterTeam : Team<ClusterTeam> {
     if (threadIdx.x == 0) of_block = value;
     Cluster::sync();
     const int blocks = static_cast<int>(Cluster::num_blocks());
-    value = *Cluster::map_shared_rank(&of_block, lane_index() & (blocks - 1));
+    const T fetched = *Cluster::map_shared_rank(&of_block, lesser(lane_index(), blocks - 1));
     Cluster::sync();
-    for (int step = blocks / 2; step > 0; step /= 2) value = combine(value, __shfl_xor_sync(whole_warp, value, step));
+    value = __shfl_sync(whole_warp, fetched, 0);
+    for (int block = 1; block < blocks; ++block) value = combine(value, __shfl_sync(whole_warp, fetched, block));
     return value;
   }
 #else
@@ -191,6 +192,28 @@ __global__ void __launch_bounds__(1024) normalize_rows(PanelView panel, Moment m
   });
 }
 
+/// With the largest clusters that all run at once, which depends on how the chip groups its multiprocessors.
+void launch_clusters(void (*kernel)(PanelView, Moment, Index), const PanelView& panel, Moment moment, Index min_overlap,
+                     cudaStream_t stream) {
+  constexpr Index most_blocks = 128;
+  constexpr Index largest_cluster = 8;
+  const Index rows = panel.raw.rows;
+  cudaFuncAttributes compiled{};
+  cudaFuncGetAttributes(&compiled, kernel);
+  for (Index blocks = compiled.ptxVersion >= 90 ? lesser(most_blocks / rows, largest_cluster) : 1; blocks > 1;
+       --blocks) {
+    cudaLaunchAttribute shape{.id = cudaLaunchAttributeClusterDimension,
+                              .val = {.clusterDim = {static_cast<unsigned>(blocks), 1, 1}}};
+    const cudaLaunchConfig_t config{dim3(rows * blocks), dim3(ClusterTeam::threads), 0, stream, &shape, 1};
+    int at_once = 0;
+    cudaOccupancyMaxActiveClusters(&at_once, kernel, &config);
+    if (at_once < rows) continue;
+    cudaLaunchKernelEx(&config, kernel, panel, moment, min_overlap);
+    return;
+  }
+  kernel<<<rows, ClusterTeam::threads, 0, stream>>>(panel, moment, min_overlap);
+}
+
 /// The team is sized so that each thread has a few values, and the passes after the first hit the L1 cache.
 template <class Row, bool Weighted = false>
 void launch(const PanelView& panel, Moment moment, Index min_overlap, cudaStream_t stream) {
@@ -204,14 +227,7 @@ void launch(const PanelView& panel, Moment moment, Index min_overlap, cudaStream
     normalize_rows<WarpTeam<>, Row, Weighted>
         <<<count_of(rows * warp_size, threads), threads, 0, stream>>>(panel, moment, min_overlap);
   } else if (columns > 32768) {
-    const auto kernel = normalize_rows<ClusterTeam, Row, Weighted>;
-    cudaFuncAttributes compiled{};
-    cudaFuncGetAttributes(&compiled, kernel);
-    const bool clusters = compiled.ptxVersion >= 90;
-    const unsigned blocks = !clusters || rows > 64 ? 1 : rows > 32 ? 2 : rows > 12 ? 4 : 8;
-    cudaLaunchAttribute shape{.id = cudaLaunchAttributeClusterDimension, .val = {.clusterDim = {blocks, 1, 1}}};
-    const cudaLaunchConfig_t config{dim3(rows * blocks), dim3(ClusterTeam::threads), 0, stream, &shape, clusters};
-    cudaLaunchKernelEx(&config, kernel, panel, moment, min_overlap);
+    launch_clusters(normalize_rows<ClusterTeam, Row, Weighted>, panel, moment, min_overlap, stream);
   } else {
     const int team = columns <= 6144 ? 128 : columns <= 12288 ? threads : 512;
     normalize_rows<BlockTeam, Row, Weighted><<<rows, team, 0, stream>>>(panel, moment, min_overlap);

@@ -21,7 +21,8 @@ CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
       reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(driver_function("cuTensorMapEncodeTiled"));
   const std::array<cuuint64_t, 2> shape{static_cast<cuuint64_t>(2 * operand.depth), static_cast<cuuint64_t>(rows)};
   const auto row_bytes = static_cast<cuuint64_t>(operand.row_bytes());
-  const std::array<cuuint32_t, 2> box{FusedProduct::box_depth, FusedProduct::box_rows};
+  const auto box_height = static_cast<cuuint32_t>(FusedProduct::box_height(static_cast<int>(rows)));
+  const std::array<cuuint32_t, 2> box{FusedProduct::box_depth, box_height};
   const std::array<cuuint32_t, 2> steps{1, 1};
   CUtensorMap map;
   const CUresult status =
@@ -34,17 +35,22 @@ CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
   return map;
 }
 
-/// A stretch of the rows: part.lanes lanes of `lane_depth` values each, from `first` on.
+/// A stretch of the rows: `lanes` lanes of `lane_depth` values each, from `first` on.
 struct Round {
   Index first;
   Index lane_depth;
+  Index lanes = 1;
 };
 
-/// Lanes are equal and start aligned, so what they leave over is shared out again in a further round.
-Index next_lane_depth(const SumScratch& scratch, Index remaining) {
+/// Lanes start aligned. The fused kernel's last one may be short, but cuBLAS needs them equal, so what they leave over
+/// is shared out again in a further round.
+Round round_from(Index first, Index depth, Index most_lanes, bool fused) {
   constexpr Index step = FusedProduct::box_depth;
-  const Index share = scratch.lanes == 1 ? remaining : std::max(remaining / scratch.lanes / step * step, step);
-  return std::min({share, remaining, kernels::longest_float_sum});
+  const Index remaining = depth - first;
+  const Index share = fused || most_lanes == 1 ? round_up(ceil_div(remaining, most_lanes), step)
+                                               : std::max(remaining / most_lanes / step * step, step);
+  const Index lane_depth = std::min({share, remaining, kernels::longest_float_sum});
+  return {first, lane_depth, std::min(most_lanes, fused ? ceil_div(remaining, lane_depth) : remaining / lane_depth)};
 }
 
 void sum_fused(const Operand& left, const Operand& right, const PartialSums& part, const Round& round, bool diagonal,
@@ -121,10 +127,10 @@ void multiply_dense(const Operand& left, const Operand& right, const kernels::Ti
                        .factor = 1 / (scale * scale),
                        .totals = scratch.totals};
       for (Index first = 0; first < left.depth; part.first_round = false) {
-        const Round round{first, next_lane_depth(scratch, left.depth - first)};
-        part.lanes = std::min(scratch.lanes, (left.depth - first) / round.lane_depth);
-        first += part.lanes * round.lane_depth;
-        part.last_round = first == left.depth;
+        const Round round = round_from(first, left.depth, scratch.lanes, fused);
+        part.lanes = round.lanes;
+        first += round.lanes * round.lane_depth;
+        part.last_round = first >= left.depth;
         fused ? sum_fused(left, right, part, round, tile.diagonal, false, context)
               : sum_with_cublas(left, right, part, round, *context.cublas);
         kernels::fold_sums(part, tile, context.tile_stream.get());

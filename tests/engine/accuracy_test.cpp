@@ -132,6 +132,14 @@ TEST_P(EngineTest, EveryMethodOnVeryLongRows) {
   }
 }
 
+TEST_P(EngineTest, AnyNumberOfVeryLongRows) {
+  // The number of rows decides how many blocks share each, and how much of a product's box is loaded.
+  for (const Index rows : {1, 12, 13, 32, 33, 64, 65}) {
+    check({Kind::offset, rows, 40'001}, {});
+    check({Kind::grouped, rows, 40'001, Gaps::few_rows, Precision::f64, 7}, {.options = {.precision = Precision::f32}});
+  }
+}
+
 TEST_P(EngineTest, MillionsOfEqualTermsDoNotDrift) {
   constexpr Index length = 4'200'037;
   Sample<float> x{2, length};
