@@ -7,7 +7,7 @@
 
 #include "arguments/parse.hpp"
 #include "commands/commands.hpp"
-#include "io/files/output_file.hpp"
+#include "files/output_file.hpp"
 #include "terminal/console.hpp"
 #include "terminal/signals.hpp"
 
@@ -38,9 +38,11 @@ int main(int argc, char** argv) {
   } catch (const corr::ClosedPipe&) {
     return done;
   } catch (const corr::UsageError& error) {
-    return fail(wrong_usage, error.what());
-  } catch (const corr::app::ValidationFailed& error) {
+    return fail(wrong_usage, error.message(corr::spell_as_flag));
+  } catch (const corr::ValidationFailed& error) {
     return fail(validation_failed, error.what());
+  } catch (const corr::Error& error) {
+    return fail(failed, error.message(corr::spell_as_flag));
   } catch (const std::bad_alloc&) {
     return fail(failed, "out of host memory; free some, or set a budget with --host-memory");
   } catch (const std::exception& error) {

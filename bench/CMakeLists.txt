@@ -1,5 +1,5 @@
 add_executable(engine_timer engine_timer.cpp)
-target_link_libraries(engine_timer PRIVATE corr_engine nlohmann_json::nlohmann_json)
+target_link_libraries(engine_timer PRIVATE corr_library nlohmann_json::nlohmann_json)
 if(CORR_WITH_CUDA)
   target_link_libraries(engine_timer PRIVATE CUDA::cudart_static)
 endif()

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <corr/corr.hpp>
+#include <corr/names.hpp>
 #include <fstream>
 #include <iostream>
 #include <limits>
@@ -11,7 +12,6 @@
 #include <nlohmann/json.hpp>
 
 #include "core/bytes.hpp"
-#include "core/names.hpp"
 
 #if CORR_WITH_CUDA
 #include <cuda_runtime_api.h>

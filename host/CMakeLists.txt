@@ -1,18 +1,23 @@
-# The engine: from a Source to Sinks, in memory.
-file(GLOB engine_sources CONFIGURE_DEPENDS *.cpp core/*.cpp source/*.cpp plan/*.cpp run/*.cpp cpu/*.cpp)
+# All of the library. The command, the Python module, libcorr.so and the tests each link it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(CORR_WITH_CUDA)
-  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
-  list(FILTER gpu_sources EXCLUDE REGEX without_cuda)
-  list(APPEND engine_sources ${gpu_sources} $<TARGET_OBJECTS:corr_portable_kernels> $<TARGET_OBJECTS:corr_hopper_kernels>)
+  list(FILTER sources EXCLUDE REGEX /gpu/without_cuda)
+  list(APPEND sources $<TARGET_OBJECTS:corr_portable_kernels> $<TARGET_OBJECTS:corr_hopper_kernels>)
   set_source_files_properties(gpu/cublas.cpp PROPERTIES
                               COMPILE_DEFINITIONS CORR_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 else()
-  list(APPEND engine_sources gpu/layout.cpp gpu/without_cuda.cpp)
+  list(FILTER sources EXCLUDE REGEX "/gpu/[^/]*$")
+  list(APPEND sources gpu/layout.cpp gpu/without_cuda.cpp)
 endif()
-add_library(corr_engine STATIC ${engine_sources})
-target_include_directories(corr_engine PUBLIC include ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(corr_engine PUBLIC corr_kernels fmt::fmt Threads::Threads PRIVATE BLAS::BLAS ${CMAKE_DL_LIBS})
-set_source_files_properties(engine.cpp PROPERTIES COMPILE_DEFINITIONS CORR_VERSION="${PROJECT_VERSION}")
-
-add_subdirectory(io)
-add_subdirectory(reference)
+add_library(corr_library STATIC ${sources})
+corr_precompile(corr_library)
+target_include_directories(corr_library PUBLIC include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(corr_library SYSTEM PRIVATE ${CORR_STB_INCLUDE_DIR})
+target_link_libraries(corr_library
+                      PUBLIC corr_kernels fmt::fmt Threads::Threads
+                      PRIVATE BLAS::BLAS Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB
+                              ${CMAKE_DL_LIBS})
+# These let the compiler vectorize the sums that are marked for it, and loops that skip gaps.
+target_compile_options(corr_library PRIVATE -fopenmp-simd -fno-trapping-math)
+set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS CORR_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(formats/heatmap/font.cpp PROPERTIES COMPILE_DEFINITIONS CORR_FONT_FILE="${CORR_FONT_FILE}")

@@ -2,13 +2,13 @@
 
 #include <corr/engine.hpp>
 #include <corr/error.hpp>
+#include <corr/names.hpp>
 #include <optional>
 #include <utility>
 
-#include "core/names.hpp"
 #include "run/memory_sink.hpp"
 #include "run/nested.hpp"
-#include "run/runtime.hpp"
+#include "runtime/runtime.hpp"
 #include "source/memory_source.hpp"
 
 namespace corr {
@@ -140,8 +140,6 @@ struct ConsumerSink : EdgeSink {
 };
 
 }  // namespace
-
-std::string_view version() { return CORR_VERSION; }
 
 Engine::Engine() : Engine(Resources{}) {}
 Engine::Engine(const Resources& resources) : runtime_(std::make_unique<Runtime>(resources)) {}

@@ -7,7 +7,7 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(corr_python NB_SUPPRESS_WARNINGS module.cpp borrowed_array.cpp)
-target_link_libraries(corr_python PRIVATE corr_engine)
+target_link_libraries(corr_python PRIVATE corr_library)
 # The static CUDA runtime stays private, so that it cannot be confused with PyTorch's or CuPy's.
 target_link_options(corr_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <corr/corr.hpp>
+#include <corr/names.hpp>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -15,9 +16,8 @@
 #include <utility>
 
 #include "borrowed_array.hpp"
-#include "core/names.hpp"
 #include "gpu/gpu_info.hpp"
-#include "plan/job.hpp"
+#include "model/job.hpp"
 
 namespace corr::python {
 namespace {

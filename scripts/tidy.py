@@ -22,6 +22,8 @@ def compiler_flags(build: Path) -> dict[Path, Flags]:
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
+        if "-include" in words:  # clang cannot load g++'s precompiled header.
+            del words[words.index("-include") : words.index("-include") + 2]
         flags[Path(entry["file"]).resolve()] = tuple(words[1 : words.index("-o")])
     return flags
 
@@ -33,8 +35,10 @@ def findings(build: Path, arguments: list[str]) -> str:
 
 def check(build: Path, files: list[Path], flags: Flags) -> str:
     # For a file that this build leaves out, clang-tidy borrows a neighbour's flags.
-    if len(files) == 1 or not flags:
+    if not flags:
         return findings(build, ["-p", str(build), *map(str, files)])
+    if len(files) == 1:
+        return findings(build, [str(files[0]), "--", *flags])
     with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=build) as unit:
         unit.writelines(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files)
         unit.flush()

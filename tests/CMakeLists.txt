@@ -1,30 +1,33 @@
 include(GoogleTest)
 
-# One executable for each folder of tests, with the shared helpers of support/.
+# What all test programs share: their flags, and GoogleTest's headers, compiled once.
+add_library(test_support OBJECT support/precompiled.cpp)
+corr_precompile(test_support <gmock/gmock.h> <fstream> <random>)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+# Optimizing test bodies costs more build time than it saves run time.
+target_compile_options(test_support PUBLIC -O0 -fPIC)
+target_compile_definitions(test_support PUBLIC CORR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC corr_library GTest::gmock_main)
+
+# One program for the tests in the given folders.
 function(corr_add_tests name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${name} ${sources})
-  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  # Optimizing test bodies costs more build time than it saves run time.
-  target_compile_options(${name} PRIVATE -O0)
-  target_compile_definitions(${name} PRIVATE CORR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE corr_io corr_reference GTest::gmock_main)
+  target_link_libraries(${name} PRIVATE test_support)
+  target_precompile_headers(${name} REUSE_FROM test_support)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-corr_add_tests(core_tests core source plan run)
+corr_add_tests(core_tests core source runtime run)
 corr_add_tests(engine_tests engine reference)
 corr_add_tests(cpu_tests cpu)
 if(CORR_WITH_CUDA)
   corr_add_tests(gpu_tests gpu)
 endif()
-corr_add_tests(binary_tests io/binary io/files)
-corr_add_tests(table_tests io/table)
-corr_add_tests(writer_tests io/text io/heatmap)
+corr_add_tests(binary_tests formats/array files)
+corr_add_tests(table_tests formats/table)
+corr_add_tests(writer_tests formats/text formats/heatmap)
 corr_add_tests(bench_tests bench)
 target_link_libraries(bench_tests PRIVATE corr_bench)
 add_subdirectory(install)

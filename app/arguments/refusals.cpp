@@ -5,7 +5,7 @@
 #include <corr/error.hpp>
 #include <initializer_list>
 
-#include "io/files/paths.hpp"
+#include "files/paths.hpp"
 #include "source/memory_source.hpp"
 
 namespace corr::app {

@@ -6,10 +6,10 @@
 #include <string>
 
 #include "files/formats.hpp"
-#include "io/binary/bin.hpp"
-#include "io/heatmap/heatmap.hpp"
-#include "io/table/table_options.hpp"
-#include "plan/job.hpp"
+#include "formats/array/bin.hpp"
+#include "formats/heatmap/heatmap.hpp"
+#include "formats/table/table_options.hpp"
+#include "model/job.hpp"
 #include "reference/validate.hpp"
 #include "source/transform.hpp"
 

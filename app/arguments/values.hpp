@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/binary/bin.hpp"
+#include "formats/array/bin.hpp"
 
 // Each reads the whole of one flag's value, or throws a UsageError that says what was expected.
 namespace corr::app {

@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(corr_bench STATIC ${sources})
+corr_precompile(corr_bench)
 target_include_directories(corr_bench PUBLIC ..)
-target_link_libraries(corr_bench PUBLIC corr_engine PRIVATE corr_io corr_reference nlohmann_json::nlohmann_json)
+target_link_libraries(corr_bench PUBLIC corr_library PRIVATE nlohmann_json::nlohmann_json)
 
 if(CORR_WITH_CUDA)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp gpu/*.cu)

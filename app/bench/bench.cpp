@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "bench/printers.hpp"
-#include "io/files/output_file.hpp"
+#include "files/output_file.hpp"
 
 namespace corr::bench {
 namespace {

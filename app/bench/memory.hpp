@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <corr/names.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,7 +9,6 @@
 
 #include "bench/platform.hpp"
 #include "bench/timing.hpp"
-#include "core/names.hpp"
 
 namespace corr::bench {
 

@@ -7,7 +7,7 @@
 #include "files/inputs.hpp"
 #include "files/output_set.hpp"
 #include "files/validator.hpp"
-#include "run/runtime.hpp"
+#include "runtime/runtime.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress_bar.hpp"
 #include "terminal/signals.hpp"
@@ -43,6 +43,10 @@ class Run {
     claim.get();
     const Sinks sinks = connect();
     tell(inputs_.description());
+    for (const Source* input : {&inputs_.left(), inputs_.right()}) {
+      if (input == nullptr) continue;
+      for (const std::string& warning : input->info().warnings) warn(warning);
+    }
     try {
       record.report = compute(sinks);
       finish_outputs();

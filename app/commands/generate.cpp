@@ -6,9 +6,9 @@
 
 #include "commands/commands.hpp"
 #include "files/text_options.hpp"
-#include "io/binary/npy.hpp"
-#include "io/text/fields.hpp"
-#include "run/runtime.hpp"
+#include "formats/array/npy.hpp"
+#include "formats/text/fields.hpp"
+#include "runtime/runtime.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress_bar.hpp"
 #include "terminal/signals.hpp"

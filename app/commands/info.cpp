@@ -5,7 +5,7 @@
 #include "commands/commands.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_info.hpp"
-#include "run/runtime.hpp"
+#include "runtime/runtime.hpp"
 #include "terminal/console.hpp"
 
 namespace corr::app {

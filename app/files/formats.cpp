@@ -6,7 +6,7 @@
 #include <cctype>
 #include <corr/error.hpp>
 
-#include "io/files/paths.hpp"
+#include "files/paths.hpp"
 
 namespace corr::app {
 namespace {

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <corr/names.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "core/names.hpp"
 
 namespace corr::app {
 

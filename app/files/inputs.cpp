@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "io/binary/array_file.hpp"
+#include "formats/array/array_file.hpp"
 #include "source/observation_subset.hpp"
 #include "terminal/console.hpp"
 

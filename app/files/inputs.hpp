@@ -6,7 +6,7 @@
 
 #include "arguments/request.hpp"
 #include "core/timeline.hpp"
-#include "io/table/read_table.hpp"
+#include "formats/table/read_table.hpp"
 #include "source/source.hpp"
 
 namespace corr::app {

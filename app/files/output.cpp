@@ -1,10 +1,10 @@
 #include "files/output.hpp"
 
 #include "files/text_options.hpp"
-#include "io/binary/npy_edges.hpp"
-#include "io/text/labels.hpp"
-#include "io/text/text_edges.hpp"
-#include "io/text/text_matrix.hpp"
+#include "formats/array/npy_edges.hpp"
+#include "formats/text/labels.hpp"
+#include "formats/text/text_edges.hpp"
+#include "formats/text/text_matrix.hpp"
 
 namespace corr::app {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "arguments/request.hpp"
 #include "core/thread_pool.hpp"
+#include "files/output_file.hpp"
 #include "files/room.hpp"
-#include "io/binary/array_writer.hpp"
-#include "io/files/output_file.hpp"
-#include "plan/job.hpp"
-#include "run/sinks.hpp"
+#include "formats/array/array_writer.hpp"
+#include "model/job.hpp"
+#include "model/sinks.hpp"
 
 namespace corr::app {
 

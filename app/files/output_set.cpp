@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "io/files/paths.hpp"
+#include "files/paths.hpp"
 
 namespace corr::app {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/bytes.hpp"
-#include "io/files/paths.hpp"
+#include "files/paths.hpp"
 
 namespace corr::app {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "files/output.hpp"
-#include "io/files/paths.hpp"
-#include "io/text/text_stream.hpp"
+#include "files/paths.hpp"
+#include "formats/text/text_stream.hpp"
 
 namespace corr::app {
 

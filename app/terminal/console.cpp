@@ -4,8 +4,8 @@
 
 #include <cstdio>
 
-#include "io/files/output_file.hpp"
-#include "io/text/fields.hpp"
+#include "files/output_file.hpp"
+#include "formats/text/fields.hpp"
 
 namespace corr::app {
 
@@ -13,7 +13,7 @@ void print(std::string_view text) { OutputFile("-").write(text); }
 
 void say(std::string_view line) { std::fputs((printable(line) + "\n").c_str(), stderr); }
 
-void warn(std::string_view line) { say(fmt::format("corr: warning: {}", line)); }
+void warn(std::string_view line) { say(fmt::format("corr: warning: {}", spell(line, spell_as_flag))); }
 
 std::string counted(Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

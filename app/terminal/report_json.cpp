@@ -1,7 +1,7 @@
 #include <corr/engine.hpp>
+#include <corr/names.hpp>
 #include <nlohmann/json.hpp>
 
-#include "core/names.hpp"
 #include "terminal/summaries.hpp"
 
 namespace corr::app {

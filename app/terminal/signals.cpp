@@ -8,7 +8,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "io/files/hidden_name.hpp"
+#include "files/hidden_name.hpp"
 
 namespace corr::app {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/names.hpp"
-#include "io/text/fields.hpp"
+#include <corr/names.hpp>
+
+#include "formats/text/fields.hpp"
 #include "terminal/console.hpp"
 
 namespace corr::app {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "files/room.hpp"
-#include "plan/plan.hpp"
+#include "model/plan.hpp"
 #include "reference/validate.hpp"
 
 namespace corr::app {

@@ -1,27 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <corr/matrix.hpp>
+#include <corr/range.hpp>
 
 namespace corr {
 
 constexpr Index ceil_div(Index value, Index step) { return (value + step - 1) / step; }
 constexpr Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
-
-/// The indices begin <= i < end.
-struct Range {
-  Index begin = 0;
-  Index end = 0;
-
-  [[nodiscard]] constexpr Index size() const { return end - begin; }
-  [[nodiscard]] constexpr bool empty() const { return end <= begin; }
-  [[nodiscard]] constexpr bool contains(Index index) const { return begin <= index && index < end; }
-  [[nodiscard]] constexpr Index pieces(Index step) const { return ceil_div(size(), step); }
-  /// The index-th run of `step` indices; the last may be shorter.
-  [[nodiscard]] constexpr Range piece(Index index, Index step) const {
-    return {begin + index * step, std::min(end, begin + (index + 1) * step)};
-  }
-  bool operator==(const Range&) const = default;
-};
 
 }  // namespace corr

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "plan/plan.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
+#include "model/plan.hpp"
 
 namespace corr::cpu {
 

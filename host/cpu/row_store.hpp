@@ -7,7 +7,7 @@
 
 #include "core/bytes.hpp"
 #include "cpu/workspace.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
 
 namespace corr::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/host_memory.hpp"
-#include "plan/plan.hpp"
+#include "model/plan.hpp"
 
 namespace corr::cpu {
 

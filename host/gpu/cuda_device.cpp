@@ -10,10 +10,10 @@
 #include "gpu/context.hpp"
 #include "gpu/edge_upload.hpp"
 #include "gpu/gpu_backend.hpp"
-#include "gpu/gpu_device.hpp"
 #include "gpu/gpu_info.hpp"
 #include "gpu/panel_loader.hpp"
-#include "plan/planner.hpp"
+#include "model/gpu_device.hpp"
+#include "model/plan.hpp"
 #include "rearrange.hpp"
 #include "source/memory_source.hpp"
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "gpu/context.hpp"
-#include "run/edge_fields.hpp"
+#include "model/edge_fields.hpp"
 
 namespace corr::gpu {
 

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "gpu/context.hpp"
-#include "plan/plan.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
+#include "model/plan.hpp"
 
 namespace corr::gpu {
 

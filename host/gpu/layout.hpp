@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "plan/plan.hpp"
+#include "model/plan.hpp"
 #include "scratch.hpp"
 
 // What a plan keeps where in GPU memory. Pure host code, so that plans can be made and tested without CUDA.

@@ -5,8 +5,8 @@
 
 #include "gpu/context.hpp"
 #include "gpu/layout.hpp"
+#include "model/backend.hpp"
 #include "rearrange.hpp"
-#include "run/backend.hpp"
 
 namespace corr::gpu {
 

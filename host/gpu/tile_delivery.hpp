@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/context.hpp"
-#include "plan/job.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
+#include "model/job.hpp"
 #include "views.hpp"
 
 // The ways from a finished tile of a matrix to where it is wanted.

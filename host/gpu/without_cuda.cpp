@@ -1,7 +1,7 @@
 #include <corr/error.hpp>
 
-#include "gpu/gpu_device.hpp"
 #include "gpu/gpu_info.hpp"
+#include "model/gpu_device.hpp"
 
 namespace corr::gpu {
 

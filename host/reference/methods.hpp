@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "plan/job.hpp"
+#include "model/job.hpp"
 #include "reference/pair.hpp"
 #include "reference/ranks.hpp"
 

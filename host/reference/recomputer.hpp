@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/thread_pool.hpp"
-#include "plan/job.hpp"
+#include "model/job.hpp"
 #include "reference/pair.hpp"
 
 namespace corr::reference {

@@ -4,7 +4,7 @@
 #include <corr/engine.hpp>
 #include <vector>
 
-#include "plan/job.hpp"
+#include "model/job.hpp"
 
 /// The definitions in float64, sharing no arithmetic with the backends. Sources must be in host memory or files.
 namespace corr::reference {

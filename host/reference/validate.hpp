@@ -4,8 +4,8 @@
 #include <string>
 
 #include "core/bytes.hpp"
-#include "plan/job.hpp"
-#include "run/sinks.hpp"
+#include "model/job.hpp"
+#include "model/sinks.hpp"
 
 /// Compares results with the reference. The Job is the one given to Runtime::run, and its sources must outlive the
 /// validator. A wrong result throws nothing: it shows in the Outcome.

@@ -5,8 +5,8 @@
 
 #include "core/thread_pool.hpp"
 #include "core/timeline.hpp"
-#include "plan/plan.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
+#include "model/plan.hpp"
 
 namespace corr {
 

@@ -143,7 +143,7 @@ Index band_bytes(const Job& job, const Plan& plan) {
 void run_matrix(const Execution& run, TileFlow& flow) {
   for (BlockSink* sink : run.sinks.blocks) {
     const auto timer = run.timeline.measure(Phase::write);
-    sink->prepare(run.pool);
+    sink->prepare([&](Index count, const auto& task) { run.pool.for_each(count, [&](Index i, int) { task(i); }); });
   }
   if (run.job.in_bands()) return BandRun(run, flow).run();
 

@@ -7,7 +7,6 @@
 
 #include "core/bytes.hpp"
 #include "core/copy.hpp"
-#include "core/thread_pool.hpp"
 #include "math/common.hpp"
 
 namespace corr {
@@ -43,7 +42,7 @@ void place_plane(MatrixView<const T> from, MatrixView<T> to, Index row, Index co
 
 /// Blocks side by side share pages. Left to fault them in, several threads would each clear the same huge page.
 template <class T>
-void fault_in(MatrixView<T> view, ThreadPool& pool) {
+void fault_in(MatrixView<T> view, const ParallelFor& parallel_for) {
   const Index bytes = view.rows * view.columns * Index{sizeof(T)};
   const bool packed = (view.column_stride == 1 && view.row_stride == view.columns) ||
                       (view.row_stride == 1 && view.column_stride == view.rows);
@@ -55,7 +54,7 @@ void fault_in(MatrixView<T> view, ThreadPool& pool) {
   const Index pages = (bytes - skipped) / huge_page;
   unsigned char resident = 0;
   if (mincore(start + pages / 2 * huge_page, 1, &resident) != 0 || (resident & 1) != 0) return;
-  pool.for_each(pages, [&](Index page, int) { madvise(start + page * huge_page, huge_page, MADV_POPULATE_WRITE); });
+  parallel_for(pages, [&](Index page) { madvise(start + page * huge_page, huge_page, MADV_POPULATE_WRITE); });
 }
 
 }  // namespace
@@ -68,10 +67,10 @@ void place_mirror(const Block& block, const Outputs& out, Index row, Index colum
   for_planes(block, out, [&](auto from, auto to) { place_plane(from, to.transposed(), column, row); });
 }
 
-void MemorySink::prepare(ThreadPool& pool) {
-  std::visit([&](auto r) { fault_in(r, pool); }, out_.r);
-  fault_in(out_.n, pool);
-  fault_in(out_.p, pool);
+void MemorySink::prepare(const ParallelFor& parallel_for) {
+  std::visit([&](auto r) { fault_in(r, parallel_for); }, out_.r);
+  fault_in(out_.n, parallel_for);
+  fault_in(out_.p, parallel_for);
 }
 
 void MemorySink::write(const Block& block) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <corr/engine.hpp>
+#include <corr/outputs.hpp>
 
-#include "run/sinks.hpp"
+#include "model/sinks.hpp"
 
 namespace corr {
 
@@ -17,7 +17,7 @@ class MemorySink : public BlockSink {
   /// `rows` is the number of variables, which the condensed form of Outputs::upper depends on.
   MemorySink(const Outputs& out, Index rows) : out_(out), rows_(rows) {}
 
-  void prepare(ThreadPool& pool) override;
+  void prepare(const ParallelFor& parallel_for) override;
   void write(const Block& block) override;
 
  private:

@@ -8,7 +8,7 @@
 
 #include "core/copy.hpp"
 #include "core/thread_pool.hpp"
-#include "run/sinks.hpp"
+#include "model/sinks.hpp"
 #include "source/source.hpp"
 
 // Vectors of vectors, read and filled where they lie.
@@ -51,10 +51,10 @@ class NestedSink : public BlockSink {
   explicit NestedSink(Index rows) : rows_(rows) {}
 
   /// A vector cannot skip zeroing its elements, so at least all threads share it.
-  void prepare(ThreadPool& pool) override {
+  void prepare(const ParallelFor& parallel_for) override {
     constexpr Index rows_per_task = 32;
     const Range all{0, std::ssize(rows_)};
-    pool.for_each(all.pieces(rows_per_task), [&](Index task, int) {
+    parallel_for(all.pieces(rows_per_task), [&](Index task) {
       const Range some = all.piece(task, rows_per_task);
       for (Index i = some.begin; i < some.end; ++i) rows_[i].resize(all.size());
     });

@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "plan/plan.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
+#include "model/plan.hpp"
 
 namespace corr {
 

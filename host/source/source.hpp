@@ -1,48 +1,11 @@
 #pragma once
 
-#include <corr/input.hpp>
-#include <corr/options.hpp>
-#include <optional>
+#include <corr/source.hpp>
 #include <string>
-#include <vector>
 
 #include "core/range.hpp"
 
 namespace corr {
-
-struct SourceInfo {
-  /// How messages call it: the file's name, or "x".
-  std::string name;
-  /// Variables and observations.
-  Index rows = 0;
-  Index columns = 0;
-  /// What read() writes: f32 only where that loses nothing.
-  Precision type = Precision::f32;
-  /// Whether the user's data is a float64 array, which makes f64 the default precision.
-  bool float64_array = false;
-  /// Whether neighbouring variables, not observations, lie together, so that tall pieces read fastest.
-  bool column_major = false;
-  /// Empty when there are none.
-  std::vector<std::string> variable_names{};
-  std::vector<std::string> observation_names{};
-};
-
-/// Variables in rows, which can be read again, in any order, from several threads at once.
-class Source {
- public:
-  virtual ~Source() = default;
-
-  [[nodiscard]] virtual const SourceInfo& info() const = 0;
-
-  /// Writes the piece row by row as info().type, with `stride` elements from one row to the next.
-  virtual void read(Range rows, Range columns, void* out, Index stride) const = 0;
-
-  /// The data itself, if it lies in host or GPU memory as aligned info().type. GPU memory cannot be read().
-  [[nodiscard]] virtual std::optional<Input> view() const { return std::nullopt; }
-
-  /// Starts fetching from slow storage, without waiting.
-  virtual void prefetch() const {}
-};
 
 bool is_on_gpu(const Source& source);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/names.hpp"
+#include <corr/names.hpp>
+
 #include "source/source.hpp"
 
 namespace corr {

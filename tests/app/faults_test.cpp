@@ -10,9 +10,9 @@
 #include "app/program.hpp"
 #include "arguments/parse.hpp"
 #include "core/faults.hpp"
+#include "formats/array/bin.hpp"
+#include "formats/array/npy.hpp"
 #include "gpu/gpu_info.hpp"
-#include "io/binary/bin.hpp"
-#include "io/binary/npy.hpp"
 
 namespace corr::testing {
 namespace {

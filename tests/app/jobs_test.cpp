@@ -5,7 +5,7 @@
 
 #include "app/program.hpp"
 #include "core/machine.hpp"
-#include "io/binary/bin.hpp"
+#include "formats/array/bin.hpp"
 
 namespace corr::testing {
 namespace {

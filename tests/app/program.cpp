@@ -10,7 +10,7 @@
 #include <iterator>
 #include <map>
 
-#include "io/binary/bin.hpp"
+#include "formats/array/bin.hpp"
 
 namespace corr::testing {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/files/descriptor.hpp"
+#include "files/descriptor.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace corr::testing {

@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 #include <corr/corr.hpp>
+#include <corr/names.hpp>
 #include <random>
 
-#include "core/names.hpp"
 #include "cpu/sign_bits.hpp"
 #include "cpu/vectorized.hpp"
 #include "reference/reference.hpp"

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <corr/names.hpp>
 #include <utility>
 #include <vector>
 
-#include "core/names.hpp"
 #include "cpu/block_grid.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "source/memory_source.hpp"

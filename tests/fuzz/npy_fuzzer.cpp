@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "io/binary/npy.hpp"
+#include "formats/array/npy.hpp"
 #include "require.hpp"
 #include "source/memory_source.hpp"
 

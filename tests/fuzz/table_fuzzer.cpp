@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/bytes.hpp"
-#include "io/table/fields.hpp"
-#include "io/table/numbers.hpp"
-#include "io/table/read_table.hpp"
+#include "formats/table/fields.hpp"
+#include "formats/table/numbers.hpp"
+#include "formats/table/read_table.hpp"
 #include "require.hpp"
 
 namespace corr::fuzz {

@@ -10,8 +10,8 @@
 #include <thread>
 #include <vector>
 
-#include "plan/plan.hpp"
-#include "run/backend.hpp"
+#include "model/backend.hpp"
+#include "model/plan.hpp"
 
 namespace corr::testing {
 

@@ -4,13 +4,13 @@
 #include <gtest/gtest.h>
 
 #include <corr/corr.hpp>
+#include <corr/names.hpp>
 #include <cstring>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "core/names.hpp"
 #include "reference/validate.hpp"
 #include "source/memory_source.hpp"
 

@@ -7,7 +7,7 @@
 #include "core/host_memory.hpp"
 #include "core/range.hpp"
 #include "gpu/staging_ring.hpp"
-#include "plan/planner.hpp"
+#include "runtime/planner.hpp"
 
 namespace corr::bench {
 namespace {

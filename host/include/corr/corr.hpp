@@ -5,5 +5,10 @@
 #include <corr/error.hpp>
 #include <corr/input.hpp>
 #include <corr/matrix.hpp>
+#include <corr/names.hpp>
 #include <corr/options.hpp>
+#include <corr/outputs.hpp>
 #include <corr/report.hpp>
+#include <corr/sinks.hpp>
+#include <corr/source.hpp>
+#include <corr/version.hpp>

@@ -20,7 +20,7 @@ struct Edge {
 };
 
 /// Edges in host memory. Unlike a vector it grows without copying.
-class EdgeList {
+class CORR_API EdgeList {
  public:
   [[nodiscard]] const Edge* data() const { return edges_.get(); }
   [[nodiscard]] std::size_t size() const { return edges_ ? size_ : 0; }
@@ -35,7 +35,7 @@ class EdgeList {
  private:
   struct Unmap {
     std::size_t bytes;
-    void operator()(Edge* edges) const;
+    CORR_API void operator()(Edge* edges) const;
   };
   std::unique_ptr<Edge, Unmap> edges_;
   std::size_t size_ = 0;

@@ -4,7 +4,9 @@
 #include <corr/input.hpp>
 #include <corr/matrix.hpp>
 #include <corr/options.hpp>
+#include <corr/outputs.hpp>
 #include <corr/report.hpp>
+#include <corr/version.hpp>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,21 +17,6 @@
 #include <vector>
 
 namespace corr {
-
-std::string_view version();
-
-/// Where the matrices go: all in host memory, or all on the engine's GPU. Views without data are not computed.
-struct Outputs {
-  std::variant<MatrixView<float>, MatrixView<double>> r;
-  MatrixView<std::int32_t> n;
-  MatrixView<double> p;
-  /// Each view is one row of the M(M-1)/2 pairs i < j, in the order of SciPy's squareform.
-  bool upper = false;
-
-  template <class T>
-  Outputs(MatrixView<T> correlations, MatrixView<std::int32_t> counts = {}, MatrixView<double> p_values = {})
-      : r(correlations), n(counts), p(p_values) {}
-};
 
 template <class T>
 struct TestResult {
@@ -49,7 +36,7 @@ class Runtime;
 
 /// Owns the threads, the GPU context and the pinned and GPU buffers: make one and reuse it.
 /// Calls from several threads take turns. A call returns once its result is complete, on the GPU too.
-class Engine {
+class CORR_API Engine {
  public:
   Engine();
   explicit Engine(const Resources& resources);

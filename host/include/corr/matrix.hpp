@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/export.hpp>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -35,7 +36,7 @@ struct MatrixView {
 
 namespace detail {
 /// Uninitialized host memory, on huge pages when large. Throws OutOfMemory.
-std::shared_ptr<void> allocate(Index rows, Index columns, Index element_bytes);
+CORR_API std::shared_ptr<void> allocate(Index rows, Index columns, Index element_bytes);
 }  // namespace detail
 
 /// A row-major matrix in host memory. It starts uninitialized, because zeroing costs as much as filling.

@@ -1,0 +1,75 @@
+#include "files/paths.hpp"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+namespace corr {
+namespace {
+
+namespace fs = std::filesystem;
+using Status = struct stat;
+
+std::optional<Status> status_of(const fs::path& path) {
+  Status status{};
+  return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+bool same_inode(const Status& a, const Status& b) { return a.st_dev == b.st_dev && a.st_ino == b.st_ino; }
+
+}  // namespace
+
+fs::path resolve(const std::string& path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  fs::path target = path;
+  for (int link = 0; link < most_links && fs::is_symlink(target, error); ++link) {
+    target = target.parent_path() / fs::read_symlink(target, error);
+  }
+  target = fs::absolute(target, error);
+  const fs::path folder = fs::canonical(target.parent_path(), error);
+  return error ? target : folder / target.filename();
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  const auto status_a = status_of(a);
+  const auto status_b = status_of(b);
+  if (status_a && status_b) return same_inode(*status_a, *status_b) && !S_ISCHR(status_a->st_mode);
+  return resolve(a) == resolve(b);
+}
+
+std::optional<int> standard_stream(const std::string& path) {
+  if (path == "-") return STDOUT_FILENO;
+  const auto status = status_of(path);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    Status open{};
+    if (status && !S_ISCHR(status->st_mode) && fstat(stream, &open) == 0 && same_inode(*status, open)) return stream;
+  }
+  return std::nullopt;
+}
+
+bool is_stream(const std::string& path) {
+  const auto status = status_of(path);
+  return standard_stream(path) || (status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode));
+}
+
+bool discards(const std::string& path) {
+  const auto status = status_of(path);
+  const auto null = status_of("/dev/null");
+  return status && null && same_inode(*status, *null);
+}
+
+std::optional<Disk> disk_of(const std::string& path) {
+  if (is_stream(path)) return std::nullopt;
+  const fs::path folder = resolve(path).parent_path();
+  const auto status = status_of(folder);
+  struct statvfs disk {};
+  if (!status || statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) return std::nullopt;
+  const double free_bytes = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
+  return Disk{status->st_dev, static_cast<Index>(std::min(free_bytes, 0x1p62))};
+}
+
+}  // namespace corr

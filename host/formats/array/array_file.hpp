@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "files/input_file.hpp"
+#include "formats/array/array_layout.hpp"
+#include "formats/array/bin.hpp"
+#include "source/source.hpp"
+
+namespace corr {
+
+/// Each throws an InputError that names the file.
+ArrayLayout read_bin_layout(const InputFile& file, const BinOptions& options);
+ArrayLayout read_npy_layout(const InputFile& file);
+
+/// A matrix that stays in its file. The layout's rows are the variables.
+class ArrayFile : public Source {
+ public:
+  ArrayFile(InputFile file, const ArrayLayout& layout);
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  void read(Range rows, Range columns, void* out, Index stride) const override;
+  void prefetch() const override;
+
+ private:
+  // A line is what lies together in the file: a row, or a column if the layout is column-major.
+  [[nodiscard]] Index line_length() const { return layout_.column_major ? layout_.rows : layout_.columns; }
+  [[nodiscard]] Index offset_of(Index line, Index place) const;
+  void read_in_place(Range rows, Range columns, std::byte* out, Index stride) const;
+  void read_and_convert(Range lines, Range places, std::byte* out, Index stride) const;
+
+  InputFile file_;
+  ArrayLayout layout_;
+  Index element_bytes_;
+  SourceInfo info_;
+  mutable std::once_flag prefetched_;
+  mutable std::jthread prefetcher_;
+};
+
+}  // namespace corr

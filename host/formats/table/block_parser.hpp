@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/table/layout.hpp"
+
+namespace corr::table {
+
+/// What a run of whole records holds besides its values.
+struct Block {
+  Index rows = 0;
+  Index lines = 0;
+  Index empty_rows = 0;
+  Index comments = 0;
+  /// The fields up to the last one that any row fills, if that is past Layout::least_width.
+  Index filled = 0;
+  /// The rows' names, end to end.
+  std::string names;
+  std::vector<std::uint32_t> name_ends;
+  /// The rows before the format's end marker, if it is here.
+  std::optional<Index> rows_before_end;
+  /// If not empty, parsing stopped for this reason after `lines` lines.
+  std::string problem;
+};
+
+/// Parses blocks of text, one after another, into a buffer that it reuses.
+class BlockParser {
+ public:
+  explicit BlockParser(const Layout& layout);
+
+  /// The text must end with a line end.
+  Block parse(std::string_view text);
+  /// The last block's values, row by row.
+  [[nodiscard]] const double* values() const { return values_.data(); }
+
+ private:
+  void parse_record(FieldCursor& cursor, Block& block);
+  /// Returns the problem, or nothing.
+  std::string parse_row(FieldCursor& cursor, Block& block, double* out) const;
+  [[nodiscard]] std::optional<double> parse_value(const Field& field, const char* end) const;
+  [[nodiscard]] std::string value_complaint(const Field& field, Index column) const;
+  [[nodiscard]] std::string width_complaint(FieldCursor record) const;
+
+  const Layout& layout_;
+  Index columns_;
+  std::vector<double> values_;
+};
+
+}  // namespace corr::table

@@ -1,0 +1,138 @@
+#include "formats/table/decoding.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <corr/error.hpp>
+#include <cstdint>
+
+#include "formats/table/limits.hpp"
+
+namespace corr::table {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t step_bytes = 64 * kib;
+
+class GzipStream : public ByteStream {
+ public:
+  explicit GzipStream(std::unique_ptr<ByteStream> packed) : ByteStream(packed->name()), packed_(std::move(packed)) {
+    constexpr int gzip_wrapper = 16;
+    if (inflateInit2(&zlib_, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
+  }
+  ~GzipStream() override { inflateEnd(&zlib_); }
+
+ private:
+  std::size_t produce(char* out, std::size_t room) override {
+    room = std::min<std::size_t>(room, mib);
+    zlib_.next_out = reinterpret_cast<Bytef*>(out);
+    zlib_.avail_out = room;
+    while (zlib_.avail_out == room) {
+      const std::string_view input = packed_->peek(step_bytes);
+      // Tape and some copying tools pad with zeros after the last member.
+      if (!in_member_ && input.find_first_not_of('\0') == std::string_view::npos) {
+        if (input.empty()) return 0;
+        packed_->skip(input.size());
+      } else {
+        inflate_some(input);
+      }
+    }
+    produced_ += static_cast<Index>(room - zlib_.avail_out);
+    if (produced_ > std::max(freely_expanded_bytes, most_expansion * consumed_)) {
+      throw InputError(
+          fmt::format("{}: it expands to over {} and {} times its size, which is the limit; if it really "
+                      "is a table, gunzip it first",
+                      name(), format_bytes(freely_expanded_bytes), most_expansion));
+    }
+    return room - zlib_.avail_out;
+  }
+
+  void inflate_some(std::string_view input) {
+    zlib_.next_in = reinterpret_cast<const Bytef*>(input.data());
+    zlib_.avail_in = input.size();
+    const int status = inflate(&zlib_, Z_NO_FLUSH);
+    packed_->skip(input.size() - zlib_.avail_in);
+    consumed_ += static_cast<Index>(input.size() - zlib_.avail_in);
+    if (status != Z_OK && status != Z_STREAM_END) {
+      throw InputError(fmt::format("{}: the gzip data is {} at byte {}; copy or download the file again", name(),
+                                   status == Z_BUF_ERROR ? "cut short" : "damaged", consumed_));
+    }
+    // bgzip and `cat a.gz b.gz` write several members.
+    in_member_ = status == Z_OK;
+    if (!in_member_) inflateReset(&zlib_);
+  }
+
+  std::unique_ptr<ByteStream> packed_;
+  z_stream zlib_{};
+  bool in_member_ = true;
+  Index consumed_ = 0;
+  Index produced_ = 0;
+};
+
+class Utf8Stream : public ByteStream {
+ public:
+  Utf8Stream(std::unique_ptr<ByteStream> encoded, const char* encoding)
+      : ByteStream(encoded->name()),
+        encoded_(std::move(encoded)),
+        encoding_(encoding),
+        converter_(iconv_open("UTF-8", encoding)) {
+    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
+      throw InputError(fmt::format("{}: this system cannot convert {}; save the file as UTF-8", name(), encoding));
+    }
+  }
+  ~Utf8Stream() override { iconv_close(converter_); }
+
+ private:
+  std::size_t produce(char* out, std::size_t room) override {
+    const std::string_view input = encoded_->peek(step_bytes);
+    if (input.empty()) return 0;
+    char* next = const_cast<char*>(input.data());
+    std::size_t input_left = input.size();
+    std::size_t room_left = room;
+    iconv(converter_, &next, &input_left, &out, &room_left);
+    encoded_->skip(input.size() - input_left);
+    consumed_ += input.size() - input_left;
+    if (room_left == room) {
+      throw InputError(fmt::format("{}: {} bytes after its byte-order mark, the text is not {}; save it again as UTF-8",
+                                   name(), consumed_, encoding_));
+    }
+    return room - room_left;
+  }
+
+  std::unique_ptr<ByteStream> encoded_;
+  const char* encoding_;
+  iconv_t converter_;
+  std::size_t consumed_ = 0;
+};
+
+struct Mark {
+  std::string_view bytes;
+  const char* encoding;
+};
+
+/// UTF-32LE's mark starts with UTF-16LE's, so it comes first.
+constexpr std::array<Mark, 5> marks{{{"\xEF\xBB\xBF"sv, nullptr},
+                                     {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                     {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                     {"\xFF\xFE"sv, "UTF-16LE"},
+                                     {"\xFE\xFF"sv, "UTF-16BE"}}};
+
+}  // namespace
+
+std::unique_ptr<ByteStream> decode(std::unique_ptr<ByteStream> bytes) {
+  if (bytes->peek(2) == "\x1F\x8B") bytes = std::make_unique<GzipStream>(std::move(bytes));
+  for (const Mark& mark : marks) {
+    if (bytes->peek(mark.bytes.size()) != mark.bytes) continue;
+    bytes->skip(mark.bytes.size());
+    if (mark.encoding == nullptr) break;
+    return std::make_unique<Utf8Stream>(std::move(bytes), mark.encoding);
+  }
+  return bytes;
+}
+
+}  // namespace corr::table

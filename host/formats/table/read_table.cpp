@@ -1,0 +1,95 @@
+#include "formats/table/read_table.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "formats/table/body.hpp"
+#include "formats/table/decoding.hpp"
+#include "formats/table/dialect.hpp"
+
+namespace corr {
+namespace {
+
+using namespace table;
+using namespace std::string_view_literals;
+
+std::string describe_format(const Layout& layout) {
+  if (layout.convention) return layout.convention->name;
+  return fmt::format("{} with {} header{}{} row names", dialect_name(layout.delimiter),
+                     layout.has_header() ? "a" : "no", layout.notation.decimal == ',' ? ", decimal commas and" : " and",
+                     layout.has_labels ? "" : " no");
+}
+
+/// Whether the last row is a spreadsheet's totals, by its name and by its values.
+bool ends_with_totals(const Body& body, Index columns) {
+  constexpr std::array names{"total"sv, "totals"sv, "total:"sv, "sum"sv, "grand total"sv};
+  if (body.names.size() < 3 || !is_one_of(body.names.back(), names)) return false;
+  std::vector<double> row(columns);
+  std::vector<double> sums(columns);
+  std::vector<double> sizes(columns);
+  for (Index i = 0; i < body.rows; ++i) {
+    body.values.read({i, i + 1}, {0, columns}, false, row.data(), columns);
+    for (Index j = 0; j < columns && i + 1 < body.rows; ++j) {
+      if (std::isnan(row[j])) continue;
+      sums[j] += row[j];
+      sizes[j] += std::abs(row[j]);
+    }
+  }
+  // A sheet adds the exact values and saves rounded ones.
+  constexpr double rounding = 0.01;
+  for (Index j = 0; j < columns; ++j) {
+    if (std::abs(row[j] - sums[j]) > rounding * sizes[j]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void Table::read(Range rows, Range columns, void* out, Index stride) const {
+  const bool transposed = parts_.info.column_major;
+  if (transposed) std::swap(rows, columns);
+  parts_.values.read(rows, columns, transposed, static_cast<double*>(out), stride);
+}
+
+std::unique_ptr<Table> read_table(const std::string& path, const TableOptions& options) {
+  return read_table(open_file(path), options);
+}
+
+std::unique_ptr<Table> read_table(std::unique_ptr<ByteStream> bytes, const TableOptions& options) {
+  const std::unique_ptr<ByteStream> text = decode(std::move(bytes));
+  Layout layout = read_layout(*text, options);
+  Body body = read_body(*text, layout, options);
+
+  SourceInfo info{.name = layout.file, .rows = body.rows, .type = Precision::f64};
+  if (layout.has_header()) info.observation_names.reserve(body.filled);
+  for (Index column = 0; column < body.filled; ++column) {
+    if (layout.roles[column] != Role::value) continue;
+    ++info.columns;
+    if (layout.has_header()) info.observation_names.push_back(std::move(layout.names[column]));
+  }
+  if (info.columns == 0)
+    refuse(layout.file, layout.first_line, "no column holds values; check --row-labels, --drop and --keep");
+
+  std::vector<std::string>& skipped = layout.skipped;
+  if (body.filled < layout.width())
+    skipped.push_back(count_of(layout.width() - body.filled, "empty column") + " at the end");
+  if (body.empty_rows > 0) skipped.push_back(count_of(body.empty_rows, "empty row"));
+  if (body.comments > 0) skipped.push_back(count_of(body.comments, "comment"));
+  if (ends_with_totals(body, info.columns)) {
+    skipped.push_back(fmt::format("the row of sums {}", excerpt(body.names.back())));
+    body.names.pop_back();
+    --info.rows;
+  }
+  info.variable_names = std::move(body.names);
+  if (layout.by == VariablesIn::columns) {
+    std::swap(info.rows, info.columns);
+    std::swap(info.variable_names, info.observation_names);
+    info.column_major = true;
+  }
+  return std::make_unique<Table>(Table::Parts{std::move(info), std::move(body.values), describe_format(layout),
+                                              std::move(skipped), std::move(layout.unmatched), body.bytes});
+}
+
+}  // namespace corr

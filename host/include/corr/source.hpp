@@ -1,0 +1,59 @@
+#pragma once
+
+#include <corr/export.hpp>
+#include <corr/input.hpp>
+#include <corr/options.hpp>
+#include <corr/range.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace corr {
+
+struct SourceInfo {
+  /// How messages call it: the file's name, or "x".
+  std::string name;
+  /// Variables and observations.
+  Index rows = 0;
+  Index columns = 0;
+  /// What read() writes: f32 only where that loses nothing.
+  Precision type = Precision::f32;
+  /// Whether the user's data is a float64 array, which makes f64 the default precision.
+  bool float64_array = false;
+  /// Whether neighbouring variables, not observations, lie together, so that tall pieces read fastest.
+  bool column_major = false;
+  /// Empty when there are none.
+  std::vector<std::string> variable_names{};
+  std::vector<std::string> observation_names{};
+
+  /// How the data is stored, for people: "int16", "GCT 1.2 as float64".
+  std::string stored_as{};
+  /// Phrases that can follow "skipped", such as "2 lines above the table".
+  std::vector<std::string> skipped{};
+  /// Doubts that came up while reading, as sentences. They may hold mention()s.
+  std::vector<std::string> warnings{};
+  /// The host memory that corr allocated for it, which counts against the budget.
+  Index held_bytes = 0;
+};
+
+/// Variables in rows, which can be read again, in any order, from several threads at once.
+class CORR_API Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual const SourceInfo& info() const = 0;
+
+  /// Writes the piece row by row as info().type, with `stride` elements from one row to the next.
+  virtual void read(Range rows, Range columns, void* out, Index stride) const = 0;
+
+  /// The data itself, if it lies in host or GPU memory as aligned info().type. GPU memory cannot be read().
+  [[nodiscard]] virtual std::optional<Input> view() const { return std::nullopt; }
+
+  /// Starts fetching from slow storage, without waiting.
+  virtual void prefetch() const {}
+
+  /// Called when a job has read all it needs. Throws InputError if the data has changed since it was opened.
+  virtual void check_unchanged() const {}
+};
+
+}  // namespace corr

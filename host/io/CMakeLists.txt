@@ -1,5 +1,0 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(corr_io STATIC ${sources})
-target_link_libraries(corr_io PUBLIC corr_engine PRIVATE ZLIB::ZLIB PNG::PNG Boost::headers Eigen3::Eigen)
-target_include_directories(corr_io SYSTEM PRIVATE ${CORR_STB_INCLUDE_DIR})
-set_source_files_properties(heatmap/font.cpp PROPERTIES COMPILE_DEFINITIONS CORR_FONT_FILE="${CORR_FONT_FILE}")

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <corr/options.hpp>
+#include <corr/outputs.hpp>
+#include <optional>
+
+#include "core/bytes.hpp"
+#include "math/row_stats.hpp"
+#include "math/selection.hpp"
+#include "source/source.hpp"
+
+namespace corr {
+
+/// What the planner and the backends need to know of a method.
+struct MethodTraits {
+  /// The dense product of gap-free rows; Kendall has none.
+  std::optional<math::Moment> moment;
+  /// Whether it works on ranks.
+  bool ranked;
+  math::PValues p_values;
+};
+
+const MethodTraits& traits_of(Method method);
+
+/// How the result leaves the executor.
+enum class Delivery {
+  /// Blocks in any order, to host memory or a picture.
+  blocks,
+  /// Full-width bands in row order.
+  bands,
+  /// Bands of which only the part right of the diagonal matters.
+  upper_bands,
+  /// Into the caller's GPU memory.
+  gpu_memory,
+  /// Selected edges.
+  edges
+};
+
+/// One computation with every default settled. The sources must outlive it.
+struct Job {
+  const Source* left = nullptr;
+  /// The same as left when symmetric.
+  const Source* right = nullptr;
+  bool symmetric = true;
+
+  Method method = Method::pearson;
+  Missing missing = Missing::pairwise;
+  Index min_overlap = 2;
+  Precision precision = Precision::f32;
+  bool fisher_z = false;
+  Device device = Device::automatic;
+  Math math = Math::automatic;
+
+  Delivery delivery = Delivery::blocks;
+  /// Whether blocks and bands carry n and p.
+  bool counts = false;
+  bool p_values = false;
+  /// For Delivery::edges.
+  Selection selection{};
+  /// For Delivery::gpu_memory.
+  std::optional<Outputs> gpu_outputs{};
+  /// Host memory that the caller's parsed tables and sinks take out of the budget.
+  Index reserved_host_bytes = 0;
+  /// Likewise on the GPU: the copies that Missing::complete makes of inputs there.
+  Index reserved_gpu_bytes = 0;
+
+  [[nodiscard]] Index rows() const { return left->info().rows; }
+  /// The result's columns.
+  [[nodiscard]] Index partners() const { return right->info().rows; }
+  [[nodiscard]] Index observations() const { return left->info().columns; }
+  /// The length of a top-k list: K, but no more than there are partners. 0 for other jobs.
+  [[nodiscard]] Index list_size() const;
+  [[nodiscard]] bool in_bands() const { return delivery == Delivery::bands || delivery == Delivery::upper_bands; }
+  /// Whether pairs with gaps need work of their own: their values or, where gaps propagate, their counts.
+  [[nodiscard]] bool visits_gaps() const {
+    return missing == Missing::pairwise || (missing == Missing::propagate && counts);
+  }
+  /// The bytes of r, n and p for one cell of a matrix.
+  [[nodiscard]] Index cell_bytes() const { return bytes_of(precision) + (counts ? 4 : 0) + (p_values ? 8 : 0); }
+};
+
+/// Settles the defaults. `right` is null for one input, and `selection` for a matrix.
+Job make_job(const Source& left, const Source* right, const Options& options, const Selection* selection = nullptr);
+
+/// Throws UsageError or InputError for what makes no sense or passes a limit.
+void check_job(const Job& job);
+
+}  // namespace corr

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/job.hpp"
+
+namespace corr {
+
+/// How rows are multiplied.
+enum class Product { sgemm, dgemm, tensor, exact };
+
+std::string_view name_of(Product product);
+
+/// How a job runs. Rows are cut into panels; a tile is one panel against another.
+struct Plan {
+  /// cpu or gpu.
+  Device device = Device::cpu;
+  Product product = Product::sgemm;
+  /// Whether Product::tensor uses corr's own Hopper kernel rather than cuBLAS.
+  bool fused = false;
+  /// 1 means that the CPU backend runs on the calling thread.
+  int threads = 1;
+
+  /// No panel has more rows. Panels start at multiples of it.
+  Index panel_rows = 0;
+  /// How many prepared panels the backend holds at once.
+  Index panel_slots = 0;
+  /// How many tiles may be unfinished at once.
+  Index tile_buffers = 0;
+
+  /// Bands of panel_rows rows that the host holds. All but one are open to tiles and their mirror images.
+  Index band_buffers = 0;
+  /// How many rows have their top-k lists at once: all, or a multiple of panel_rows.
+  Index list_rows = 0;
+  /// How many edges the host holds before it sorts and delivers them.
+  Index edge_capacity = 0;
+
+  /// What the backend allocates, in its own memory.
+  Index backend_bytes = 0;
+  /// What the executor allocates for bands and edges.
+  Index executor_bytes = 0;
+  Index pinned_bytes = 0;
+  /// The totals that count against the budgets.
+  Index host_bytes = 0;
+  Index gpu_bytes = 0;
+  /// What the host budget leaves over, for the p-values that FDR ranks.
+  Index spare_host_bytes = 0;
+};
+
+/// The staging ring has this many buffers for each copy thread.
+inline constexpr Index ring_buffers_per_thread = 2;
+inline constexpr Index least_ring_buffer = 64 * kib;
+inline constexpr Index best_ring_buffer = 2 * mib;
+inline constexpr int most_copy_threads = 16;
+
+}  // namespace corr

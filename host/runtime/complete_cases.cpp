@@ -1,0 +1,73 @@
+#include "runtime/complete_cases.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "source/observation_subset.hpp"
+
+namespace corr {
+namespace {
+
+/// Adds each observation's number of missing cells to `gaps`.
+void count_gaps(const Source& source, std::vector<std::uint32_t>& gaps, ThreadPool& pool, Timeline& timeline) {
+  const SourceInfo& info = source.info();
+  const Pieces pieces(info, {0, info.rows}, 64 * kib);
+  const auto timer = timeline.measure(Phase::read, info.rows * info.columns * bytes_of(info.type));
+  pool.for_each(pieces.count(), [&](Index index, int) {
+    const Pieces::Piece piece = pieces[index];
+    with_type(info.type, [&]<class T>(T) {
+      Matrix<T> values(piece.rows.size(), piece.columns.size());
+      source.read(piece.rows, piece.columns, values.data(), values.columns());
+      for (Index i = 0; i < piece.rows.size(); ++i) {
+        for (Index j = 0; j < piece.columns.size(); ++j) {
+          if (!std::isfinite(values(i, j))) ++std::atomic_ref(gaps[piece.columns.begin + j]);
+        }
+      }
+    });
+  });
+}
+
+}  // namespace
+
+CompleteCases::CompleteCases(const Job& job, ThreadPool& pool, gpu::GpuDevice* gpu, Timeline& timeline) : job_(job) {
+  const std::array sources{job.left, job.right};
+  const int sides = job.symmetric ? 1 : 2;
+  std::vector<std::uint32_t> gaps(job.observations());
+  for (int side = 0; side < sides; ++side) {
+    is_on_gpu(*sources[side]) ? gpu->count_gaps(*sources[side], gaps, timeline)
+                              : count_gaps(*sources[side], gaps, pool, timeline);
+  }
+  missing_cells_ = std::accumulate(gaps.begin(), gaps.end(), Index{0});
+  if (missing_cells_ == 0) return;
+
+  std::vector<Index> kept;
+  for (Index column = 0; column < job.observations(); ++column) {
+    if (gaps[column] == 0) kept.push_back(column);
+  }
+  const Index first = std::find_if(gaps.begin(), gaps.end(), [](auto count) { return count > 0; }) - gaps.begin();
+  warning_ = fmt::format("{}: {} missing {} {} of {} observations complete (first dropped: {})", job.left->info().name,
+                         missing_cells_, missing_cells_ == 1 ? "cell leaves" : "cells leave", kept.size(),
+                         job.observations(), describe_observation(job.left->info(), first));
+  for (int side = 0; side < sides; ++side) {
+    subsets_[side] = is_on_gpu(*sources[side]) && !kept.empty()
+                         ? gpu->keep_observations(*sources[side], kept, side, timeline)
+                         : std::make_unique<ObservationSubset>(*sources[side], kept);
+    if (const SourceInfo& info = subsets_[side]->info(); is_on_gpu(*subsets_[side])) {
+      job_.reserved_gpu_bytes += info.rows * info.columns * bytes_of(info.type);
+    } else {
+      job_.reserved_host_bytes += info.columns * Index{sizeof(Index)};
+    }
+  }
+  job_.left = subsets_[0].get();
+  job_.right = subsets_[sides - 1].get();
+}
+
+void CompleteCases::summarize(Report& report) const {
+  report.missing_cells = missing_cells_;
+  if (missing_cells_ > 0) report.warnings.insert(report.warnings.begin(), warning_);
+}
+
+}  // namespace corr

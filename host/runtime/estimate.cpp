@@ -1,0 +1,105 @@
+#include "runtime/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace corr {
+namespace {
+
+/// Seconds for one unit of each kind of work.
+struct Costs {
+  double job;
+  double input_byte;
+  double output_byte;
+  double sorted_value;
+  /// For each observation of each pair.
+  double product_f32;
+  double product_f64;
+  double reranked;
+  /// Kendall, for each two observations of a pair or, on long rows, for each observation.
+  double sign;
+  double inversion;
+};
+
+constexpr Costs cpu_thread{0, 1e-9, 3e-10, 3e-8, 3e-11, 5e-11, 1e-9, 6e-12, 2e-8};
+constexpr Costs whole_gpu{3e-4, 3e-11, 2e-11, 1e-10, 1e-14, 5e-14, 4e-12, 4e-15, 2e-10};
+constexpr double written_byte = 3e-10;
+
+double cells(const Job& job) { return static_cast<double>(job.rows()) * static_cast<double>(job.partners()); }
+
+double pair_seconds(const Job& job, const Costs& costs, double gap_share) {
+  const auto n = static_cast<double>(job.observations());
+  const double work = cells(job) / (job.symmetric ? 2 : 1) * n * (job.selection.fdr ? 3 : 1);
+  if (job.method == Method::kendall) return work * std::min(costs.sign * n / 2, costs.inversion);
+  const double gap_pairs = job.missing == Missing::pairwise ? 1 - (1 - gap_share) * (1 - gap_share) : 0;
+  return work * ((job.precision == Precision::f32 ? costs.product_f32 : costs.product_f64) +
+                 gap_pairs * (job.method == Method::spearman ? costs.reranked : 6 * costs.product_f64));
+}
+
+double seconds(const Job& job, const Costs& costs, double gap_share) {
+  const double values =
+      static_cast<double>(job.rows() + (job.symmetric ? 0 : job.partners())) * static_cast<double>(job.observations());
+  const bool sorts = traits_of(job.method).ranked || job.method == Method::bicor;
+  const double output_share = job.delivery == Delivery::edges ? 0.1 : 1;
+  return costs.job + values * (bytes_of(job.left->info().type) * costs.input_byte + (sorts ? costs.sorted_value : 0)) +
+         cells(job) * job.cell_bytes() * costs.output_byte * output_share + pair_seconds(job, costs, gap_share);
+}
+
+double write_seconds(const Job& job) {
+  if (!job.in_bands()) return 0;
+  return cells(job) * job.cell_bytes() * written_byte / (job.delivery == Delivery::upper_bands ? 2 : 1);
+}
+
+}  // namespace
+
+double gpu_startup_seconds(const Job& job, double gap_share) {
+  const bool own_kernels = job.precision == Precision::f32 && job.math != Math::sgemm &&
+                           job.method != Method::kendall && (gap_share == 0 || job.method == Method::spearman);
+  return own_kernels ? 0.33 : 0.7;
+}
+
+double gpu_saving(const Job& job, int threads, double gap_share) {
+  const double write = write_seconds(job);
+  // A thread takes whole rows.
+  const Index busy = std::min<Index>(threads, job.rows() + (job.symmetric ? 0 : job.partners()));
+  const double compute = seconds(job, cpu_thread, gap_share) / static_cast<double>(busy);
+  // The CPU's arithmetic and the writer compete for cores and memory, so one hides only about half of the other.
+  const double on_cpu = std::max(write, compute) + std::min(write, compute) / 2;
+  return on_cpu - std::max(write, seconds(job, whole_gpu, gap_share));
+}
+
+double sample_gap_share(const Job& job) {
+  constexpr Index places = 4;
+  double most = 0;
+  for (const Source* source : {job.left, job.right}) {
+    const SourceInfo& info = source->info();
+    const Index height = std::min<Index>(info.rows, 8);
+    const Index width = std::min<Index>(info.columns, 4096);
+    std::vector<double> values(height * width);
+    Index with_gaps = 0;
+    for (Index place = 0; place < places; ++place) {
+      const Index row = (info.rows - height) * place / (places - 1);
+      const Index column = (info.columns - width) * place / (places - 1);
+      read_doubles(*source, {row, row + height}, {column, column + width}, values.data());
+      for (auto start = values.begin(); start != values.end(); start += width) {
+        with_gaps += std::all_of(start, start + width, [](double value) { return std::isfinite(value); }) ? 0 : 1;
+      }
+    }
+    most = std::max(most, static_cast<double>(with_gaps) / static_cast<double>(places * height));
+    if (job.symmetric) break;
+  }
+  return most;
+}
+
+int useful_cpu_threads(const Job& job, int threads) { return seconds(job, cpu_thread, 0) < 1.5e-4 ? 1 : threads; }
+
+bool keeping_tiles_pays(const Job& job, Device device, int threads) {
+  // Gaps are not known yet, so allow for some.
+  constexpr double gap_share = 0.02;
+  const double once = device == Device::gpu ? pair_seconds(job, whole_gpu, gap_share)
+                                            : pair_seconds(job, cpu_thread, gap_share) / threads;
+  return 2 * once > write_seconds(job);
+}
+
+}  // namespace corr

@@ -1,0 +1,197 @@
+#include "runtime/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <corr/error.hpp>
+
+#include "cpu/cpu_backend.hpp"
+#include "gpu/layout.hpp"
+#include "run/executor.hpp"
+#include "runtime/estimate.hpp"
+
+namespace corr {
+namespace {
+
+Index power_of_two_within(Index value, Index least, Index most) {
+  return std::clamp(static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1)))), least,
+                    most);
+}
+
+Product choose_product(const Job& job, Device device, const Limits& limits) {
+  if (!traits_of(job.method).moment) return Product::exact;
+  if (job.precision == Precision::f64) return Product::dgemm;
+  if (device == Device::cpu || job.math == Math::sgemm) return Product::sgemm;
+  // Through cuBLAS, three products of very short rows lose to one, since writing the tile is all that they do.
+  return job.math == Math::tensor || limits.fused_kernel || job.observations() > 128 ? Product::tensor : Product::sgemm;
+}
+
+class Planner {
+ public:
+  Planner(const Job& job, Device device, const Limits& limits)
+      : job_(job), limits_(limits), on_gpu_(device == Device::gpu), longest_(std::max(job.rows(), job.partners())) {
+    base_.device = device;
+    base_.product = choose_product(job, device, limits);
+    // The fused kernel addresses both halves of a row with one 32-bit coordinate.
+    base_.fused = base_.product == Product::tensor && limits.fused_kernel && job.observations() < (1 << 30) - 64;
+    base_.threads = on_gpu_ ? std::min(limits.threads, most_copy_threads) : useful_cpu_threads(job, limits.threads);
+    least_ = draft(std::min(preferred_panel_rows(), least_panel_rows()), Holding::least, 1);
+    least_.pinned_bytes = on_gpu_ ? ring_buffers_per_thread * least_ring_buffer : 0;
+    measure(least_);
+    // FDR ranks its survivors in what is left, and their number is not known yet.
+    if (job.selection.fdr) usable_host_ = std::min(usable_host_, std::max(least_.host_bytes, usable_host_ / 4));
+  }
+
+  /// Tries ever more frugal ways to hold the data, each with ever smaller panels.
+  [[nodiscard]] Plan best() const {
+    const Index preferred = preferred_panel_rows();
+    const Index least = least_.panel_rows;
+    for (int threads = base_.threads; threads >= 1; threads /= 2) {
+      for (const Holding holding : {Holding::everything, Holding::enough_to_overlap, Holding::least}) {
+        const Index smallest =
+            holding == Holding::everything ? std::max(least, std::min<Index>(preferred, 512)) : least;
+        for (Index rows = preferred; rows >= smallest; rows = rows > 1 ? power_of_two_within(rows - 1, 1, rows) : 0) {
+          Plan plan = draft(rows, holding, threads);
+          if (fits(plan)) return grown(plan);
+        }
+      }
+    }
+    refuse();
+  }
+
+ private:
+  enum class Holding { everything, enough_to_overlap, least };
+
+  [[nodiscard]] Index preferred_panel_rows() const {
+    if (job_.in_bands()) {
+      return std::min(longest_, power_of_two_within(256 * mib / (job_.partners() * job_.cell_bytes()), 256, 1024));
+    }
+    if (!on_gpu_) return std::min<Index>(longest_, 2048);
+    if (base_.product == Product::exact && job_.observations() <= 8192) return std::min<Index>(longest_, 2048);
+    // A job can only be stopped between tiles, and on long rows Kendall's are slow.
+    if (base_.product == Product::exact) return std::min<Index>(longest_, job_.observations() <= 1 << 17 ? 128 : 64);
+    if (job_.delivery == Delivery::edges) return std::min<Index>(longest_, 8192);
+    if (gpu::writes_in_place(job_) && is_on_gpu(*job_.left) && is_on_gpu(*job_.right)) {
+      // Nothing is to overlap, so tiles are as large as a prompt stop allows.
+      return std::min<Index>(longest_, traits_of(job_.method).ranked ? 8192 : 32768);
+    }
+    // Several panels, so that early tiles come down while later panels go up; but each tile costs calls and wake-ups.
+    const Index least = job_.observations() > 8192 ? 256 : 1024;
+    return std::min(longest_, power_of_two_within(longest_ / 4, least, 2048));
+  }
+
+  /// Smaller panels would fit smaller budgets, but at a speed that helps nobody.
+  [[nodiscard]] Index least_panel_rows() const {
+    return power_of_two_within(64 * kib / std::max<Index>(job_.observations(), 1), 1, 64);
+  }
+
+  [[nodiscard]] Index panels(const Plan& plan) const {
+    return ceil_div(job_.rows(), plan.panel_rows) + (job_.symmetric ? 0 : ceil_div(job_.partners(), plan.panel_rows));
+  }
+
+  [[nodiscard]] Index best_tile_buffers(const Plan& plan) const {
+    const Index wanted = !on_gpu_                                                             ? 2 * plan.threads
+                         : job_.delivery == Delivery::edges || plan.product == Product::exact ? 3
+                                                                                              : 8;
+    return std::min(wanted, ceil_div(job_.rows(), plan.panel_rows) * ceil_div(job_.partners(), plan.panel_rows));
+  }
+
+  [[nodiscard]] Plan draft(Index panel_rows, Holding holding, int threads) const {
+    Plan plan = base_;
+    plan.threads = threads;
+    plan.panel_rows = panel_rows;
+    plan.panel_slots = panels(plan);
+    if (holding != Holding::everything) {
+      plan.panel_slots = std::min<Index>(plan.panel_slots, holding == Holding::least ? 2 : 4);
+    }
+    plan.tile_buffers = std::min<Index>(best_tile_buffers(plan), holding == Holding::least ? 1 : 2);
+    if (job_.in_bands()) plan.band_buffers = std::min<Index>(2, ceil_div(job_.rows(), panel_rows));
+    if (job_.list_size() > 0) {
+      plan.list_rows = holding == Holding::everything ? job_.rows() : std::min(panel_rows, job_.rows());
+    }
+    if (job_.delivery == Delivery::edges) plan.edge_capacity = most_edges_of_a_row();
+    return plan;
+  }
+
+  [[nodiscard]] Index most_edges_of_a_row() const { return job_.list_size() > 0 ? job_.list_size() : job_.partners(); }
+
+  /// Fills in the plan's bytes.
+  void measure(Plan& plan) const {
+    plan.backend_bytes = on_gpu_ ? gpu::backend_bytes(job_, plan) : cpu::backend_bytes(job_, plan);
+    plan.executor_bytes = executor_bytes(job_, plan);
+    plan.gpu_bytes = on_gpu_ ? job_.reserved_gpu_bytes + plan.backend_bytes : 0;
+    plan.host_bytes = job_.reserved_host_bytes + plan.executor_bytes + (on_gpu_ ? 0 : plan.backend_bytes);
+    if (on_gpu_ && plan.pinned_bytes == 0) {
+      const Index buffers = ring_buffers_per_thread * plan.threads;
+      const Index room = std::min(usable_host_ / 4, usable_host_ - plan.host_bytes);
+      plan.pinned_bytes = buffers * power_of_two_within(room / buffers, least_ring_buffer, best_ring_buffer);
+    }
+    plan.host_bytes += plan.pinned_bytes;
+    plan.spare_host_bytes = limits_.host_bytes - plan.host_bytes;
+  }
+
+  bool fits(Plan& plan) const {
+    measure(plan);
+    return plan.host_bytes <= usable_host_ && plan.gpu_bytes <= limits_.gpu_bytes;
+  }
+
+  /// Raises one of the plan's counts in steps, as far towards `wanted` as fits with `spare` host bytes left.
+  void grow(Plan& plan, Index Plan::*count, Index wanted, Index step = 1, Index spare = 0) const {
+    const Index start = plan.*count;
+    Index good = 0;
+    Index bad = ceil_div(wanted - start, step) + 1;
+    for (Index steps = bad - 1; steps > good; steps = (good + bad) / 2) {
+      Plan trial = plan;
+      trial.*count = std::min(wanted, start + steps * step);
+      if (fits(trial) && usable_host_ - trial.host_bytes >= spare) {
+        plan = trial;
+        good = steps;
+      } else {
+        bad = steps;
+      }
+    }
+  }
+
+  [[nodiscard]] Plan grown(Plan plan) const {
+    if (job_.delivery == Delivery::edges) {
+      const Index all = (job_.list_size() > 0 ? job_.rows() : plan.panel_rows) * most_edges_of_a_row();
+      grow(plan, &Plan::edge_capacity, std::min(all, 16 * mib), 1, (usable_host_ - plan.host_bytes) / 2);
+    }
+    if (job_.list_size() > 0) grow(plan, &Plan::list_rows, job_.rows(), plan.panel_rows);
+    grow(plan, &Plan::tile_buffers, best_tile_buffers(plan));
+    grow(plan, &Plan::panel_slots, panels(plan));
+    if (job_.delivery == Delivery::bands && job_.symmetric && keeping_tiles_pays(job_, plan.device, plan.threads)) {
+      grow(plan, &Plan::band_buffers, ceil_div(job_.rows(), plan.panel_rows));
+    }
+    return plan;
+  }
+
+  [[noreturn]] void refuse() const {
+    const bool host = least_.host_bytes > limits_.host_bytes;
+    const Index needed = host ? least_.host_bytes : least_.gpu_bytes;
+    throw OutOfMemory(fmt::format("{}: {} of {} memory is too little for this job; the least that would do is --{} {}",
+                                  job_.left->info().name, format_bytes(host ? limits_.host_bytes : limits_.gpu_bytes),
+                                  host ? "host" : "GPU", host ? "host-memory" : "gpu-memory", format_budget(needed)),
+                      needed);
+  }
+
+  const Job& job_;
+  const Limits& limits_;
+  bool on_gpu_;
+  Index longest_;
+  Index usable_host_ = limits_.host_bytes;
+  Plan base_;
+  Plan least_;
+};
+
+}  // namespace
+
+std::string_view name_of(Product product) {
+  constexpr std::array names{"sgemm", "dgemm", "tensor", "exact"};
+  return names.at(static_cast<std::size_t>(product));
+}
+
+Plan make_plan(const Job& job, Device device, const Limits& limits) { return Planner(job, device, limits).best(); }
+
+}  // namespace corr

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <corr/options.hpp>
+#include <corr/report.hpp>
+#include <functional>
+#include <memory>
+
+#include "core/timeline.hpp"
+#include "model/plan.hpp"
+#include "model/sinks.hpp"
+
+namespace corr {
+
+/// What an Engine is inside: the long-lived threads and memory, and the way from a Job to its Sinks.
+/// The command line uses it directly, because its sources and sinks are files.
+class Runtime {
+ public:
+  explicit Runtime(const Resources& resources);
+  ~Runtime();
+
+  /// How many threads the resources allow.
+  [[nodiscard]] int threads() const;
+  /// The host budget, as given or as chosen.
+  [[nodiscard]] Index host_budget() const;
+
+  /// Starts the GPU in the background, so that the caller can read meanwhile. A failure shows when a job needs it.
+  void start_gpu(Timeline& timeline);
+
+  /// Checks the job, and chooses the device and the plan as run() would.
+  Plan plan(const Job& job, Timeline& timeline);
+
+  /// Runs the job. After any error no task is left running, and the runtime stays usable.
+  Report run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress, Timeline& timeline);
+
+  void split(const EdgeArrays& out, std::span<const Edge> edges);
+
+  [[nodiscard]] Report last_report() const;
+
+  /// Frees the host, pinned and GPU buffers, as the free phase.
+  void release(Timeline& timeline);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace corr

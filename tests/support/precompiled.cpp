@@ -1,0 +1,1 @@
+// CMake needs a source to attach the precompiled headers of the tests to.
