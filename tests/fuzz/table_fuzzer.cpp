@@ -50,7 +50,7 @@ void read_whole(std::string_view text, const TableOptions& options) {
             "a name for each observation");
     std::vector<double> values(info.rows * info.columns);
     table->read({0, info.rows}, {0, info.columns}, values.data(), info.columns);
-    for (const std::string& phrase : table->skipped()) require_one_line(phrase);
+    for (const std::string& phrase : info.skipped) require_one_line(phrase);
   } catch (const Error& error) {
     require_one_line(error.what());
   }

@@ -26,8 +26,11 @@ class ColumnChooser {
              fmt::format("no column of values is left in {}; check --delimiter, --row-labels, --drop and --keep",
                          excerpt(first_line(rows_[0].text))));
     }
-    if (!options_.by) check_direction(label);
-    layout_.by = options_.by.value_or(VariablesIn::rows);
+    const bool may_be_vector = options_.vector_allowed && !options_.by;
+    const bool one_row = may_be_vector && rows_.size() == 1;
+    const bool one_column = may_be_vector && !one_row && layout_.count(Role::value) == 1;
+    if (!options_.by && !one_row && !one_column) check_direction(label);
+    layout_.by = options_.by.value_or(one_column ? VariablesIn::columns : VariablesIn::rows);
     if (layout_.by == VariablesIn::rows) refuse_ids_among_values();
   }
 

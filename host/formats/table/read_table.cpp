@@ -83,13 +83,15 @@ std::unique_ptr<Table> read_table(std::unique_ptr<ByteStream> bytes, const Table
     --info.rows;
   }
   info.variable_names = std::move(body.names);
+  info.stored_as = describe_format(layout) + " as float64";
+  info.skipped = std::move(skipped);
+  info.held_bytes = body.bytes;
   if (layout.by == VariablesIn::columns) {
     std::swap(info.rows, info.columns);
     std::swap(info.variable_names, info.observation_names);
     info.column_major = true;
   }
-  return std::make_unique<Table>(Table::Parts{std::move(info), std::move(body.values), describe_format(layout),
-                                              std::move(skipped), std::move(layout.unmatched), body.bytes});
+  return std::make_unique<Table>(Table::Parts{std::move(info), std::move(body.values), std::move(layout.unmatched)});
 }
 
 }  // namespace corr

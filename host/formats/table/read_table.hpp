@@ -19,10 +19,7 @@ class Table : public Source {
     SourceInfo info;
     /// As in the file, so transposed if info.column_major.
     table::StoredRows values;
-    std::string format;
-    std::vector<std::string> skipped;
     std::vector<std::string> unmatched;
-    Index bytes = 0;
   };
 
   explicit Table(Parts parts) : parts_(std::move(parts)) {}
@@ -30,14 +27,11 @@ class Table : public Source {
   [[nodiscard]] const SourceInfo& info() const override { return parts_.info; }
   void read(Range rows, Range columns, void* out, Index stride) const override;
 
-  /// For the line that says what was read: "GCT 1.2", "CSV with a header and row names".
-  [[nodiscard]] const std::string& format() const { return parts_.format; }
-  /// Phrases that can follow "skipped", such as "2 lines above the table" or "1 column ('x')". Safe to print.
-  [[nodiscard]] const std::vector<std::string>& skipped() const { return parts_.skipped; }
+  [[nodiscard]] std::string format() const { return info().stored_as.substr(0, info().stored_as.rfind(" as ")); }
+  [[nodiscard]] const std::vector<std::string>& skipped() const { return info().skipped; }
   /// The names of --drop and --keep that matched no column; see TableOptions::allow_unmatched.
   [[nodiscard]] const std::vector<std::string>& unmatched() const { return parts_.unmatched; }
-  /// The host memory it holds, to take off the budget of the run.
-  [[nodiscard]] Index bytes() const { return parts_.bytes; }
+  [[nodiscard]] Index bytes() const { return info().held_bytes; }
 
  private:
   Parts parts_;

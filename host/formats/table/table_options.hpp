@@ -38,6 +38,9 @@ struct TableOptions {
   int threads = 1;
   /// Asked between blocks, on the calling thread. True ends the read with Interrupted.
   std::function<bool()> interrupted{};
+
+  /// Whether a table with one row or one column of values is one variable, if `by` is unset.
+  bool vector_allowed = false;
 };
 
 }  // namespace corr

@@ -106,6 +106,17 @@ TEST(TableLayout, AsksWhichWayTheVariablesRun) {
   expect_table("gene,a,b,c\nDEC1,1.5,2,-3\nSEPT2,4,0.25,6\n", values, {"DEC1", "SEPT2"}, samples);
 }
 
+TEST(TableLayout, OneRowOrOneColumnMayBeAVector) {
+  const TableOptions vector{.vector_allowed = true};
+  const Rows one{values[0]};
+  for (const char* text : {"1.5\n2\n-3\n", "1.5 2 -3\n"}) expect_table(text, one, {}, {}, vector);
+  expect_table("w\n1.5\n2\n-3\n", one, {"w"}, {}, vector);
+  expect_table("a,b,c\n1.5,2,-3\n", one, {}, samples, vector);
+  expect_table("id,w\na,1.5\nb,2\nc,-3\n", one, {"w"}, samples, vector);
+  expect_table("1.5\n2\n", {{1.5}, {2}}, {}, {}, {.by = VariablesIn::rows, .vector_allowed = true});
+  expect_refusal("a,b,c\n1.5,2,-3\n4,0.25,6\n", {"--by"}, vector);
+}
+
 TEST(TableLayout, AsksWhetherNumbersAreNames) {
   const char* const ids = "entrez,a,b\n7157,1.5,2.5\n672,4.5,0.25\n1956,0.5,1.5\n";
   expect_refusal(ids, {"--row-labels", "--by"});
@@ -251,9 +262,9 @@ TEST(TableFormats, LeaveOutTheirAnnotations) {
   };
   for (const auto& [format, text] : files) {
     expect_table(text, values, genes, samples);
-    EXPECT_EQ(parse(text)->format(), format);
+    EXPECT_EQ(parse(text)->info().stored_as, format + std::string(" as float64"));
   }
-  EXPECT_THAT(parse(files[1].second)->skipped(),
+  EXPECT_THAT(parse(files[1].second)->info().skipped,
               ElementsAre("2 lines above the table", "2 annotation rows", "2 annotation columns ('m', 'n')"));
   expect_table(files[0].second, values, {"7", "5\" x"}, samples, {.row_labels = "Description"});
 }

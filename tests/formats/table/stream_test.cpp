@@ -200,7 +200,8 @@ TEST(TableLimits, ABudgetThatIsTooSmallGetsTheLeastThatWouldDo) {
     FAIL() << "it was read";
   } catch (const OutOfMemory& error) {
     EXPECT_THAT(error.what(), HasSubstr("--host-memory " + format_budget(error.bytes_needed())));
-    EXPECT_LT(parse(text, {.host_memory = error.bytes_needed(), .threads = 2})->bytes(), error.bytes_needed());
+    EXPECT_LT(parse(text, {.host_memory = error.bytes_needed(), .threads = 2})->info().held_bytes,
+              error.bytes_needed());
     EXPECT_THROW(parse(text, {.host_memory = error.bytes_needed() - 1, .threads = 2}), OutOfMemory);
   }
 }
