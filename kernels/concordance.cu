@@ -115,7 +115,8 @@ __global__ void make_signs(PanelView panel, Signs signs) {
 #pragma unroll
     for (int e = 0; e + 1 < width; ++e) window[e] = window[e + 1];
     window[width - 1] = next_partner();
-    // Half a turn meets each pair from both ends.
+    // A shift of exactly n / 2 pairs observation k with k + n / 2, and that one with k again. Only the first half of
+    // the row takes part then, so that no pair of observations counts twice.
     const int wanted = 2 * (signs.first_shift + shift) == n ? n / 2 - first : width;
     std::uint32_t packed = 0;
 #pragma unroll
@@ -137,7 +138,7 @@ void count_concordance(const PanelView& left, const PanelView& right, const Pair
 
 void write_signs(const PanelView& panel, const Signs& signs, cudaStream_t stream) {
   constexpr int threads = 256;
-  make_signs<<<count_of(signs.rows * signs.shift_length / 4, threads), threads, 0, stream>>>(panel, signs);
+  make_signs<<<ceil_div(signs.rows * signs.shift_length / 4, threads), threads, 0, stream>>>(panel, signs);
 }
 
 }  // namespace corr::kernels

@@ -1,6 +1,5 @@
 #include "finish.hpp"
 #include "math/moments.hpp"
-#include "math/student.hpp"
 #include "squares.cuh"
 
 namespace corr::kernels {
@@ -19,8 +18,8 @@ __global__ void fold(PartialSums part, TileView tile) {
     double total = part.first_round ? 0 : part.totals[place];
     // Unrolled, since a small tile has too few threads to hide the wait for each load.
 #pragma unroll 16
-    for (int lane = 0; lane < part.lanes; ++lane) {
-      total += static_cast<const T*>(part.sums.data)[lane * part.lane_step + place];
+    for (int split = 0; split < part.splits; ++split) {
+      total += static_cast<const T*>(part.sums.data)[split * part.split_step + place];
     }
     if (!part.last_round) {
       part.totals[place] = total;
@@ -37,23 +36,22 @@ __global__ void fold(PartialSums part, TileView tile) {
 }
 
 template <class T>
-__global__ void finish(const math::RowStats* left, const math::RowStats* right, Index observations, Finishing finishing,
+__global__ void finish(const math::RowStats* left, const math::RowStats* right, Index observations, Epilogue epilogue,
                        TileView tile, TileStatus* status) {
   Square(tile.rows, tile.columns).for_each(true, [&](Index i, Index j, int) {
     const math::RowStats& a = left[i];
     const math::RowStats& b = right[j];
     const bool complete = a.present == observations && b.present == observations;
     T r = tile.r.at<T>(i, j);
-    if (finishing.covariance) {
+    if (epilogue.covariance) {
       if (complete) r = math::covariance_of<T>({r, a.spread(), b.spread(), a.centring.scale, b.centring.scale});
       if (isinf(r)) status->covariance_out_of_range = 1;
     }
     if (complete && tile.n.data != nullptr) tile.n.at<int>(i, j) = static_cast<int>(observations);
-    if (finishing.student_p) {
-      tile.p.at<double>(i, j) = math::student_p_value(r, complete || isnan(r) ? observations : tile.n.at<int>(i, j));
+    if (epilogue.student_p) {
+      tile.p.at<double>(i, j) = epilogue.student.p_value(r, complete || isnan(r) ? observations : tile.n.at<int>(i, j));
     }
-    if (finishing.fisher_z) r = static_cast<T>(math::fisher_z(r));
-    tile.r.at<T>(i, j) = r;
+    tile.r.at<T>(i, j) = epilogue.value_map(r);
   });
 }
 
@@ -64,10 +62,10 @@ void fold_sums(const PartialSums& part, const TileView& tile, cudaStream_t strea
                                                                                                                  tile);
 }
 
-void finish_tile(const PanelView& left, const PanelView& right, const Finishing& finishing, const TileView& tile,
+void finish_tile(const PanelView& left, const PanelView& right, const Epilogue& epilogue, const TileView& tile,
                  TileStatus* status, cudaStream_t stream) {
   (tile.f64 ? finish<double> : finish<float>)<<<count_squares(tile.rows, tile.columns), square_threads, 0, stream>>>(
-      left.stats, right.stats, left.raw.columns, finishing, tile, status);
+      left.stats, right.stats, left.raw.columns, epilogue, tile, status);
 }
 
 }  // namespace corr::kernels

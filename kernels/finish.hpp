@@ -2,6 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "math/student.hpp"
+#include "math/value_map.hpp"
 #include "views.hpp"
 
 namespace corr::kernels {
@@ -13,8 +15,8 @@ struct PartialSums {
   Index rows = 0;
   Index columns = 0;
   Plane sums;
-  Index lanes = 1;
-  Index lane_step = 0;
+  Index splits = 1;
+  Index split_step = 0;
   /// What turns a total into a correlation.
   double factor = 1;
   /// float64, with the sums' stride: the total of earlier rounds, unless this is the first.
@@ -23,17 +25,18 @@ struct PartialSums {
   bool last_round = true;
 };
 
-/// Adds up the lanes in float64. The last round clamps into the tile, and on a diagonal tile mirrors its upper half.
+/// Adds up the splits in float64. The last round clamps into the tile, and on a diagonal tile mirrors its upper half.
 void fold_sums(const PartialSums& part, const TileView& tile, cudaStream_t stream);
 
-struct Finishing {
+struct Epilogue {
   bool covariance = false;
   bool student_p = false;
-  bool fisher_z = false;
+  math::StudentTest student;
+  math::ValueMap value_map;
 };
 
-/// Completes a tile whose pairs with gaps are done: covariances and n for the other pairs, then p, then Fisher's z.
-void finish_tile(const PanelView& left, const PanelView& right, const Finishing& finishing, const TileView& tile,
+/// Completes a tile whose pairs with gaps are done: covariances and n for the other pairs, then p, then the value map.
+void finish_tile(const PanelView& left, const PanelView& right, const Epilogue& epilogue, const TileView& tile,
                  TileStatus* status, cudaStream_t stream);
 
 }  // namespace corr::kernels

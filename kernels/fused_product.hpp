@@ -7,8 +7,8 @@
 
 namespace corr::kernels {
 
-/// The split product on Hopper's tensor cores: low x high + high x low + high x high from one load of each operand.
-/// The bits of a cell depend only on its two rows and on how the depth is cut into lanes.
+/// The product of two-part fp16 rows on Hopper's tensor cores: low x high + high x low + high x high from one load of
+/// each operand. The bits of a cell depend only on its two rows and on how the depth is cut into splits.
 struct FusedProduct {
   /// The operands are read in boxes of this many rows and fp16 values, with the 128-byte swizzle.
   static constexpr int box_rows = 128;
@@ -23,17 +23,17 @@ struct FusedProduct {
   bool diagonal = false;
   /// Operand::depth: where the low half of a row starts.
   int low_offset = 0;
-  /// Lane l sums `lane_depth` values from first_depth + l * lane_depth, or to the row's end. Both are multiples of
-  /// box_depth.
+  /// Split-K: split s sums `split_depth` values from first_depth + s * split_depth, or to the row's end. Both are
+  /// multiples of box_depth.
   int first_depth = 0;
-  int lane_depth = 0;
-  int lanes = 1;
+  int split_depth = 0;
+  int splits = 1;
 
   /// With `finished`, correlations: clamped, and on a diagonal tile mirrored around a diagonal of exactly 1.
-  /// Otherwise raw sums, with lane l at l * lane_step.
+  /// Otherwise raw sums, with split s at s * split_step.
   bool finished = false;
   Plane out;
-  Index lane_step = 0;
+  Index split_step = 0;
 };
 
 /// For sm_90 only.

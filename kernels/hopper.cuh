@@ -4,17 +4,26 @@
 
 #include <cstdint>
 
-// The PTX that the fused product needs. Shared-memory addresses are 32-bit.
+// Hopper's instructions for a pipelined product: mbarriers, TMA (the tensor memory accelerator, which copies boxes
+// between global and shared memory) and wgmma (which multiplies on the tensor cores, a warpgroup at a time).
 namespace corr::kernels::hopper {
 
+/// Four warps that issue wgmma together.
+inline constexpr int warpgroup_threads = 128;
+
+/// In shared memory.
 using Address = std::uint32_t;
+
+__device__ inline Address shared_address(const void* pointer) {
+  return static_cast<Address>(__cvta_generic_to_shared(pointer));
+}
 
 __device__ inline void init_barrier(Address barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-/// Makes initialized barriers visible to the copy engine.
-__device__ inline void publish_barriers() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+/// Makes this thread's writes to shared memory, initialized barriers among them, visible to TMA and wgmma.
+__device__ inline void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 __device__ inline void arrive(Address barrier) {
   asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
@@ -37,13 +46,15 @@ __device__ inline void wait(Address barrier, int parity) {
       : "memory");
 }
 
-__device__ inline void load_box(Address to, const CUtensorMap& map, int column, int row, Address barrier) {
+/// Starts to copy the box at (row, column) of the map. Its bytes count towards what the barrier expects.
+__device__ inline void tma_load(Address to, const CUtensorMap& map, int column, int row, Address barrier) {
   asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];"
                :
                : "r"(to), "l"(&map), "r"(column), "r"(row), "r"(barrier)
                : "memory");
 }
 
+/// A producer warpgroup hands its registers to the consumers, whose accumulators need more than an even share.
 template <int Count>
 __device__ inline void shrink_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
@@ -54,35 +65,35 @@ __device__ inline void grow_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
-/// Describes rows of 128 bytes with the 128-byte swizzle, in groups of eight that lie 1024 bytes apart.
-__device__ inline std::uint64_t describe(Address rows) {
+/// wgmma's descriptor for rows of 128 bytes with the 128-byte swizzle, in groups of eight that lie 1024 bytes apart.
+__device__ inline std::uint64_t matrix_descriptor(Address rows) {
   return (rows & 0x3ffff) >> 4 | 1ULL << 16 | (1024ULL >> 4) << 32 | 1ULL << 62;
 }
 
 /// A warpgroup's 64 x 128 sums. A thread's value 4j + 2h + e is at row 16 warp + 8h + lane / 4, and at column
 /// 8j + 2 (lane % 4) + e.
-struct Sums {
+struct Accumulator {
   static constexpr int count = 64;
   float value[count];
 };
 
-__device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-__device__ inline void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+__device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
 template <int StillRunning>
-__device__ inline void await_products() {
+__device__ inline void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(StillRunning) : "memory");
 }
 
-/// Keeps the compiler from moving a use of the sums across the wait for them.
-__device__ inline void pin(Sums& sums) {
+/// Keeps the compiler from moving a use of the accumulator across wgmma_wait.
+__device__ inline void fence_accumulator(Accumulator& accumulator) {
 #pragma unroll
-  for (float& value : sums.value) asm volatile("" : "+f"(value)::"memory");
+  for (float& value : accumulator.value) asm volatile("" : "+f"(value)::"memory");
 }
 
-/// Starts sums = left * transpose(right) + (keep ? sums : 0), over 16 values of depth.
-__device__ inline void multiply(Sums& sums, std::uint64_t left, std::uint64_t right, int keep) {
-  float(&s)[Sums::count] = sums.value;
+/// Starts accumulator = left * transpose(right) + (keep ? accumulator : 0), over 16 values of depth.
+__device__ inline void wgmma(Accumulator& accumulator, std::uint64_t left, std::uint64_t right, int keep) {
+  float(&s)[Accumulator::count] = accumulator.value;
 #define CORR_4(i) "+f"(s[i]), "+f"(s[i + 1]), "+f"(s[i + 2]), "+f"(s[i + 3])
 #define CORR_16(i) CORR_4(i), CORR_4(i + 4), CORR_4(i + 8), CORR_4(i + 12)
   asm volatile(

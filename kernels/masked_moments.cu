@@ -68,7 +68,7 @@ void gather_terms(const PanelView& panel, const RowList& rows, Index first, Inde
 
 void finish_moments(const PanelView& left, const PanelView& right, const PairList& pairs, const Plane& sums,
                     math::Moment moment, Index min_overlap, const TileView& tile, cudaStream_t stream) {
-  finish<<<count_of(pairs.left.count * pairs.right.count, threads), threads, 0, stream>>>(left, right, pairs, sums,
+  finish<<<ceil_div(pairs.left.count * pairs.right.count, threads), threads, 0, stream>>>(left, right, pairs, sums,
                                                                                           moment, min_overlap, tile);
 }
 

@@ -112,7 +112,7 @@ __device__ math::RowStats measure(const RowTeam& team, const Row& row, Index col
   if (stats.present == 0) return stats;
 
   math::Centring& centring = stats.centring;
-  const bool weighted = Weighted && sorted.centring.reach > 0;
+  const bool weighted = Weighted && sorted.centring.cutoff > 0;
   const bool on_mean = moment != Moment::cosine && !weighted;
   if (!narrow) centring.scale = math::safe_scale(fmax(fabs(low), fabs(high)));
   if (weighted) centring = sorted.centring;
@@ -175,7 +175,7 @@ __global__ void __launch_bounds__(1024) normalize_rows(PanelView panel, Moment m
   }
 
   const double factor = math::unit_factor(stats, moment, columns, min_overlap) *
-                        (panel.operand.format == Operand::Format::split ? Operand::split_scale : 1);
+                        (panel.operand.format == Operand::Format::fp16_halves ? Operand::halves_scale : 1);
   struct Pair {
     Value first;
     Value second;
@@ -222,10 +222,10 @@ void launch(const PanelView& panel, Moment moment, Index min_overlap, cudaStream
   const Index columns = panel.raw.columns;
   if (columns <= 64) {
     normalize_rows<WarpTeam<8>, Row, Weighted>
-        <<<count_of(rows * 8, threads), threads, 0, stream>>>(panel, moment, min_overlap);
+        <<<ceil_div(rows * 8, threads), threads, 0, stream>>>(panel, moment, min_overlap);
   } else if (columns <= 1536) {
     normalize_rows<WarpTeam<>, Row, Weighted>
-        <<<count_of(rows * warp_size, threads), threads, 0, stream>>>(panel, moment, min_overlap);
+        <<<ceil_div(rows * warp_size, threads), threads, 0, stream>>>(panel, moment, min_overlap);
   } else if (columns > 32768) {
     launch_clusters(normalize_rows<ClusterTeam, Row, Weighted>, panel, moment, min_overlap, stream);
   } else {

@@ -51,8 +51,8 @@ __device__ void for_pairs(const PairList& pairs, bool diagonal, Index observatio
   const int size = static_cast<int>(PairScratch::words_per_set(observations));
   PositionWord* words = InShared ? shared_words + warp * 2 * size
                                  : scratch + (Index{blockIdx.x} * PairScratch::warps_per_block + warp) * 2 * size;
-  const Index across = count_of(pairs.right.count, pair_square);
-  for (Index square = blockIdx.x; square < count_of(pairs.left.count, pair_square) * across; square += gridDim.x) {
+  const Index across = ceil_div(pairs.right.count, pair_square);
+  for (Index square = blockIdx.x; square < ceil_div(pairs.left.count, pair_square) * across; square += gridDim.x) {
     const Index a = square / across * pair_square + warp / pair_square;
     const Index b = square % across * pair_square + warp % pair_square;
     if (a >= pairs.left.count || b >= pairs.right.count) continue;
@@ -65,7 +65,7 @@ __device__ void for_pairs(const PairList& pairs, bool diagonal, Index observatio
 template <class... Parameters, class... Arguments>
 void launch_pairs(void (*in_shared)(Parameters...), void (*in_global)(Parameters...), const PairList& pairs,
                   Index observations, const PairScratch& scratch, cudaStream_t stream, const Arguments&... arguments) {
-  const Index squares = count_of(pairs.left.count, pair_square) * count_of(pairs.right.count, pair_square);
+  const Index squares = ceil_div(pairs.left.count, pair_square) * ceil_div(pairs.right.count, pair_square);
   if (PairScratch::fits_shared_memory(observations)) {
     const std::size_t bytes = PairScratch::words_per_block(observations) * sizeof(PositionWord);
     in_shared<<<lesser<Index>(squares, 1 << 24), pair_threads, bytes, stream>>>(arguments..., nullptr);

@@ -164,7 +164,7 @@ void kendall_with_gaps(const PanelView& left, const PanelView& right, const Pair
 void kendall_without_gaps(const PanelView& left, const PanelView& right, const Scores& scores, Index min_overlap,
                           const TileView& tile, cudaStream_t stream) {
   constexpr int threads = 256;
-  complete_kendall<<<count_of(tile.rows * tile.columns, threads), threads, 0, stream>>>(left, right, scores,
+  complete_kendall<<<ceil_div(tile.rows * tile.columns, threads), threads, 0, stream>>>(left, right, scores,
                                                                                         min_overlap, tile);
 }
 

@@ -18,7 +18,7 @@ constexpr int patch_rows = RunMaxima::column_run;
 static_assert(patch_columns == 4 * warp_size);
 
 Index blocks_for_patches(Index rows, Index columns) {
-  return count_of(count_of(rows, patch_rows) * count_of(columns, patch_columns), warps);
+  return ceil_div(ceil_div(rows, patch_rows) * ceil_div(columns, patch_columns), warps);
 }
 
 struct Patch {
@@ -28,7 +28,7 @@ struct Patch {
   int column;
 
   __device__ Patch(const TileView& tile, Index begin, Index end) {
-    const Index across = count_of(tile.columns, patch_columns);
+    const Index across = ceil_div(tile.columns, patch_columns);
     top = static_cast<int>(begin + WarpTeam<>::index() / across * patch_rows);
     bottom = static_cast<int>(lesser<Index>(end, top + patch_rows));
     column = static_cast<int>(WarpTeam<>::index() % across * patch_columns) + 4 * lane_index();
@@ -65,10 +65,12 @@ __device__ math::Found describe(const SelectedTile& from, Index i, Index j, doub
           .n = tile.n.data != nullptr ? tile.n.at<int>(i, j) : static_cast<int>(from.observations)};
 }
 
-__device__ __noinline__ double least_student_p(double r, int n) { return math::least_student_p_value(r, n); }
+__device__ __noinline__ double least_student_p(math::StudentTest student, double r, int n) {
+  return student.least_p_value(r, n);
+}
 
 __device__ double least_p(const SelectedTile& from, const math::Found& pair) {
-  return from.p_values == math::PValues::student ? least_student_p(pair.r, pair.n) : pair.p;
+  return from.p_values == math::PValues::student ? least_student_p(from.student, pair.r, pair.n) : pair.p;
 }
 
 /// The filter's least strength in T, such that comparing in T decides as comparing in double would.
@@ -93,10 +95,10 @@ __global__ void find(SelectedTile from, Index begin, Index end, math::Found* fou
   });
 }
 
-__global__ void fill_p(math::Found* found, Index count, const TileStatus* status) {
+__global__ void fill_p(math::StudentTest student, math::Found* found, Index count, const TileStatus* status) {
   if (status != nullptr) count = lesser<Index>(count, status->found);
   for (Index k = global_thread(); k < count; k += Index{gridDim.x} * blockDim.x) {
-    found[k].p = math::student_p_value(found[k].r, found[k].n);
+    found[k].p = student.p_value(found[k].r, found[k].n);
   }
 }
 
@@ -207,8 +209,9 @@ void find_pairs(const SelectedTile& from, Index begin, Index end, math::Found* f
       from, begin, end, found, capacity, status);
 }
 
-void fill_p_values(math::Found* found, Index count, const TileStatus* status, cudaStream_t stream) {
-  fill_p<<<lesser<Index>(count_of(count, threads), 1024), threads, 0, stream>>>(found, count, status);
+void fill_p_values(const math::StudentTest& student, math::Found* found, Index count, const TileStatus* status,
+                   cudaStream_t stream) {
+  fill_p<<<lesser<Index>(ceil_div(count, threads), 1024), threads, 0, stream>>>(student, found, count, status);
 }
 
 void count_p_values(const SelectedTile& from, unsigned long long* histogram, cudaStream_t stream) {
@@ -225,7 +228,7 @@ void find_maxima(const SelectedTile& from, const RunMaxima& maxima, cudaStream_t
 
 void offer_to_lists(const SelectedTile& from, const RunMaxima& maxima, bool columns, math::Found* lists, Index size,
                     cudaStream_t stream) {
-  offer<<<count_of(columns ? from.tile.columns : from.tile.rows, warps), threads, 0, stream>>>(from, maxima, columns,
+  offer<<<ceil_div(columns ? from.tile.columns : from.tile.rows, warps), threads, 0, stream>>>(from, maxima, columns,
                                                                                                lists, size);
 }
 

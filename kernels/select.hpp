@@ -17,6 +17,7 @@ struct SelectedTile {
   Index observations = 0;
   math::PValues p_values = math::PValues::none;
   math::Filter filter;
+  math::StudentTest student;
 };
 
 /// Appends the passing pairs of the tile's rows [begin, end), in no order. status->found must start at 0, and counts
@@ -25,7 +26,8 @@ void find_pairs(const SelectedTile& from, Index begin, Index end, math::Found* f
                 TileStatus* status, cudaStream_t stream);
 
 /// Computes Student's p for the first `count` entries, or for status->found of them if that is fewer.
-void fill_p_values(math::Found* found, Index count, const TileStatus* status, cudaStream_t stream);
+void fill_p_values(const math::StudentTest& student, math::Found* found, Index count, const TileStatus* status,
+                   cudaStream_t stream);
 
 /// Adds to math::p_bins counts, followed by one of the pairs that are not NaN.
 void count_p_values(const SelectedTile& from, unsigned long long* histogram, cudaStream_t stream);

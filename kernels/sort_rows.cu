@@ -72,7 +72,7 @@ cudaError_t sort_as(const PanelView& panel, const SortScratch& scratch, cudaStre
   for (Index first = 0; first < panel.raw.rows; first += scratch.rows) {
     const int rows = static_cast<int>(lesser(scratch.rows, panel.raw.rows - first));
     make_keys<T>
-        <<<count_of(Index{rows} * (columns + 1) + 1, threads), threads, 0, stream>>>(panel.raw, first, rows, scratch);
+        <<<ceil_div(Index{rows} * (columns + 1) + 1, threads), threads, 0, stream>>>(panel.raw, first, rows, scratch);
     cub::DoubleBuffer<T> keys(static_cast<T*>(scratch.keys[0]), static_cast<T*>(scratch.keys[1]));
     cub::DoubleBuffer<int> observations(scratch.observations[0], scratch.observations[1]);
     std::size_t bytes = SortScratch::library_bytes;
@@ -84,7 +84,7 @@ cudaError_t sort_as(const PanelView& panel, const SortScratch& scratch, cudaStre
       const int team = columns <= 128 ? warp_size : columns <= 16384 ? threads : 1024;
       write_ranks<<<rows, team, 0, stream>>>(panel.ranks, first, columns, keys.Current(), observations.Current());
     } else {
-      write_biweights<<<count_of(rows, warp_size), warp_size, 0, stream>>>(panel.stats + first, rows, columns,
+      write_biweights<<<ceil_div(rows, warp_size), warp_size, 0, stream>>>(panel.stats + first, rows, columns,
                                                                            keys.Current());
     }
   }

@@ -10,7 +10,7 @@ inline constexpr int square_side = 32;
 inline constexpr int square_threads = 256;
 
 inline Index count_squares(Index rows, Index columns) {
-  return count_of(rows, square_side) * count_of(columns, square_side);
+  return ceil_div(rows, square_side) * ceil_div(columns, square_side);
 }
 
 class Square {
@@ -18,8 +18,8 @@ class Square {
   __device__ Square(Index rows, Index columns)
       : rows_(rows),
         columns_(columns),
-        top_(blockIdx.x / count_of(columns, square_side) * square_side),
-        left_(blockIdx.x % count_of(columns, square_side) * square_side) {}
+        top_(blockIdx.x / ceil_div(columns, square_side) * square_side),
+        left_(blockIdx.x % ceil_div(columns, square_side) * square_side) {}
 
   /// Calls visit(row, column, cell) with neighbouring threads along the rows, or else down the columns. `cell` is the
   /// place in an array of `cells` elements.

@@ -8,7 +8,7 @@ namespace corr::kernels {
 inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = 0xffffffff;
 
-__host__ __device__ constexpr Index count_of(Index total, Index each) { return (total + each - 1) / each; }
+__host__ __device__ constexpr Index ceil_div(Index total, Index each) { return (total + each - 1) / each; }
 
 template <class T>
 __host__ __device__ constexpr T lesser(T a, T b) {

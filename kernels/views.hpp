@@ -29,10 +29,11 @@ struct RawRows {
   }
 };
 
-/// Unit rows, padded with zeros to `depth`. A split row is [high | low]: two fp16 rows that add up to it times 2^14.
+/// Unit rows, padded with zeros to `depth`. In fp16_halves a row is [high | low]: two fp16 rows that add up to it times
+/// 2^14, a scale that keeps the low half clear of underflow.
 struct Operand {
-  enum class Format { none, f32, f64, split };
-  static constexpr float split_scale = 0x1p14F;
+  enum class Format { none, f32, f64, fp16_halves };
+  static constexpr float halves_scale = 0x1p14F;
 
   void* data = nullptr;
   Format format = Format::none;

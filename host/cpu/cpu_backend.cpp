@@ -4,6 +4,7 @@
 
 #include "cpu/blas.hpp"
 #include "cpu/block_grid.hpp"
+#include "cpu/epilogue.hpp"
 #include "cpu/pair_method.hpp"
 #include "cpu/selector.hpp"
 
@@ -179,17 +180,10 @@ class CpuBackend final : public Backend {
     const auto timer = timeline_.measure(Phase::multiply, 2 * pairs * block.observations);
     if (block.gaps || job_.counts) parts_.store.count_shared(block.left, block.right, block.n);
     parts_.method->compute(block);
+    apply_epilogue(job_, block);
   }
 
   void deliver(const PairBlock<T>& block, BlockSink& sink) const {
-    const bool student = job_.p_values && traits_of(job_.method).p_values == math::PValues::student;
-    for (Index i = 0; i < block.r.rows && (student || job_.fisher_z); ++i) {
-      for (Index j = block.first_partner(i); j < block.r.columns; ++j) {
-        T& r = block.r.row(i)[j];
-        if (student) block.p.row(i)[j] = math::student_p_value(r, block.shared(i, j));
-        if (job_.fisher_z) r = static_cast<T>(math::fisher_z(r));
-      }
-    }
     if (block.diagonal) {
       mirror(block.r);
       mirror(block.p);

@@ -72,7 +72,7 @@ typename Selector<T>::Sieve Selector<T>::sieve_of(const math::Filter& filter) co
   double fails = 0;
   if (p_values_ == math::PValues::student && filter.most_p < 1) {
     for (double step = 0.5; step > 1e-7; step /= 2) {
-      if (math::least_student_p_value(fails + step, job_.observations()) > filter.most_p) fails += step;
+      if (job_.student_test().least_p_value(fails + step, job_.observations()) > filter.most_p) fails += step;
     }
   }
   // Rounding to T keeps the order, so no strength in T that reaches the bound falls below the rounded one.
@@ -82,7 +82,7 @@ typename Selector<T>::Sieve Selector<T>::sieve_of(const math::Filter& filter) co
 
 template <class T>
 void Selector<T>::fill_in_p(math::Found& pair) const {
-  if (p_values_ == math::PValues::student) pair.p = math::student_p_value(pair.r, pair.n);
+  if (p_values_ == math::PValues::student) pair.p = job_.student_test().p_value(pair.r, pair.n);
 }
 
 template <class T>
@@ -97,7 +97,8 @@ void Selector<T>::for_each_passing(const PairBlock<T>& block, Range rows, const 
     for (const Index j : std::span(candidates, count)) {
       const math::Found pair = pair_at(block, i, j);
       if (filter.strength(pair.r) < filter.least_strength) continue;
-      const double least_p = p_values_ == math::PValues::student ? math::least_student_p_value(pair.r, pair.n) : pair.p;
+      const double least_p =
+          p_values_ == math::PValues::student ? job_.student_test().least_p_value(pair.r, pair.n) : pair.p;
       if (!(least_p > filter.most_p)) visit(pair, least_p);
     }
   }

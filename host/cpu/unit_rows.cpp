@@ -77,8 +77,8 @@ void UnitRows<T>::prepare(Index place, const Row& row, const math::Centring& wei
   math::Centring& centring = stats.centring;
   row.visit([&]<class V>(const V* values) {
     const auto sum = [&] { return vectorized<sum_terms<V>>(values, observations_, centring); };
-    if (weights.reach == 0) centring = {.scale = math::safe_scale(std::max(-row.low, row.high))};
-    const bool on_mean = weights.reach == 0 && moment_ != math::Moment::cosine;
+    if (weights.cutoff == 0) centring = {.scale = math::safe_scale(std::max(-row.low, row.high))};
+    const bool on_mean = weights.cutoff == 0 && moment_ != math::Moment::cosine;
     if (on_mean) {
       centring.shift = row.low * centring.scale;
       centring.shift += sum().terms / row.present;

@@ -22,7 +22,7 @@ class UnitRows {
  public:
   explicit UnitRows(const MethodSetup& setup);
 
-  /// `weights` is bicor's centring. If its reach is 0, the row is centred as the moment says.
+  /// `weights` is bicor's centring. If its cutoff is 0, the row is centred as the moment says.
   void prepare(Index place, const Row& row, const math::Centring& weights = {}) const;
   void make_nan(Index place) const;
   /// Puts the products into block.r, limited to [-1, 1] and with 1 or NaN on the diagonal.

@@ -57,14 +57,14 @@ cublasStatus_t multiply_as(cublasHandle_t handle, const Gemm& g, cudaDataType su
   const Sum one = 1;
   const Sum beta = g.add_to_out ? 1 : 0;
   // cuBLAS is column-major, so it sees the transpose: right * transpose(left).
-  if (g.lanes == 1) {
+  if (g.splits == 1) {
     return library().gemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, g.right_rows, g.left_rows, g.depth, &one, g.right, g.type,
                           g.operand_stride, g.left, g.type, g.operand_stride, &beta, g.out, sum_type, g.out_stride,
                           compute, CUBLAS_GEMM_DEFAULT);
   }
   return library().gemm_batch(handle, CUBLAS_OP_T, CUBLAS_OP_N, g.right_rows, g.left_rows, g.depth, &one, g.right,
-                              g.type, g.operand_stride, g.lane_step, g.left, g.type, g.operand_stride, g.lane_step,
-                              &beta, g.out, sum_type, g.out_stride, g.out_step, g.lanes, compute, CUBLAS_GEMM_DEFAULT);
+                              g.type, g.operand_stride, g.split_step, g.left, g.type, g.operand_stride, g.split_step,
+                              &beta, g.out, sum_type, g.out_stride, g.out_step, g.splits, compute, CUBLAS_GEMM_DEFAULT);
 }
 
 }  // namespace

@@ -22,9 +22,9 @@ struct Gemm {
   void* out;
   Index out_stride;
   bool add_to_out = false;
-  /// Further products, each `lane_step` further along the operands' rows, into outputs `out_step` apart.
-  Index lanes = 1;
-  Index lane_step = 0;
+  /// Further products, each `split_step` further along the operands' rows, into outputs `out_step` apart.
+  Index splits = 1;
+  Index split_step = 0;
   Index out_step = 0;
 };
 

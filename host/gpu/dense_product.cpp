@@ -35,22 +35,23 @@ CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
   return map;
 }
 
-/// A stretch of the rows: `lanes` lanes of `lane_depth` values each, from `first` on.
+/// A stretch of the rows: `splits` splits of `split_depth` values each, from `first` on.
 struct Round {
   Index first;
-  Index lane_depth;
-  Index lanes = 1;
+  Index split_depth;
+  Index splits = 1;
 };
 
-/// Lanes start aligned. The fused kernel's last one may be short, but cuBLAS needs them equal, so what they leave over
+/// Splits start aligned. The fused kernel's last one may be short, but cuBLAS needs them equal, so what they leave over
 /// is shared out again in a further round.
-Round round_from(Index first, Index depth, Index most_lanes, bool fused) {
+Round round_from(Index first, Index depth, Index most_splits, bool fused) {
   constexpr Index step = FusedProduct::box_depth;
   const Index remaining = depth - first;
-  const Index share = fused || most_lanes == 1 ? round_up(ceil_div(remaining, most_lanes), step)
-                                               : std::max(remaining / most_lanes / step * step, step);
-  const Index lane_depth = std::min({share, remaining, kernels::longest_float_sum});
-  return {first, lane_depth, std::min(most_lanes, fused ? ceil_div(remaining, lane_depth) : remaining / lane_depth)};
+  const Index share = fused || most_splits == 1 ? round_up(ceil_div(remaining, most_splits), step)
+                                                : std::max(remaining / most_splits / step * step, step);
+  const Index split_depth = std::min({share, remaining, kernels::longest_float_sum});
+  return {first, split_depth,
+          std::min(most_splits, fused ? ceil_div(remaining, split_depth) : remaining / split_depth)};
 }
 
 void sum_fused(const Operand& left, const Operand& right, const PartialSums& part, const Round& round, bool diagonal,
@@ -60,11 +61,11 @@ void sum_fused(const Operand& left, const Operand& right, const PartialSums& par
                              .diagonal = diagonal && part.first_row == part.first_column,
                              .low_offset = static_cast<int>(left.depth),
                              .first_depth = static_cast<int>(round.first),
-                             .lane_depth = static_cast<int>(round.lane_depth),
-                             .lanes = static_cast<int>(part.lanes),
+                             .split_depth = static_cast<int>(round.split_depth),
+                             .splits = static_cast<int>(part.splits),
                              .finished = finished,
                              .out = part.sums,
-                             .lane_step = part.lane_step};
+                             .split_step = part.split_step};
   kernels::multiply_fused(map_rows(left, part.first_row, part.rows), map_rows(right, part.first_column, part.columns),
                           product, context.multiprocessors, context.tile_stream.get());
 }
@@ -72,16 +73,16 @@ void sum_fused(const Operand& left, const Operand& right, const PartialSums& par
 /// A sum that starts with a spike loses up to half an ulp for each later term, so cuBLAS gets it in chunks.
 void sum_with_cublas(const Operand& left, const Operand& right, const PartialSums& part, const Round& round,
                      const Cublas& cublas) {
-  const bool split = left.format == Operand::Format::split;
+  const bool halves = left.format == Operand::Format::fp16_halves;
   const bool wide = left.format == Operand::Format::f64;
-  const Index element = split ? 2 : wide ? 8 : 4;
+  const Index element = halves ? 2 : wide ? 8 : 4;
   bool started = false;
   const auto add = [&](Index left_offset, Index right_offset, Index chunk) {
-    for (Index start = 0; start < round.lane_depth; start += chunk) {
+    for (Index start = 0; start < round.split_depth; start += chunk) {
       const auto place = [&](const Operand& operand, Index row, Index offset) {
         return static_cast<const std::byte*>(operand.row(row)) + (offset + round.first + start) * element;
       };
-      cublas.multiply({.type = split  ? CUDA_R_16F
+      cublas.multiply({.type = halves ? CUDA_R_16F
                                : wide ? CUDA_R_64F
                                       : CUDA_R_32F,
                        .left = place(left, part.first_row, left_offset),
@@ -89,22 +90,22 @@ void sum_with_cublas(const Operand& left, const Operand& right, const PartialSum
                        .right = place(right, part.first_column, right_offset),
                        .right_rows = part.columns,
                        .operand_stride = left.row_bytes() / element,
-                       .depth = std::min(chunk, round.lane_depth - start),
+                       .depth = std::min(chunk, round.split_depth - start),
                        .out = part.sums.data,
                        .out_stride = part.sums.stride,
                        .add_to_out = std::exchange(started, true),
-                       .lanes = part.lanes,
-                       .lane_step = round.lane_depth,
-                       .out_step = part.lane_step});
+                       .splits = part.splits,
+                       .split_step = round.split_depth,
+                       .out_step = part.split_step});
     }
   };
-  if (split) {
+  if (halves) {
     // The cross terms are 2^-11 of the whole, and so are their errors.
-    add(left.depth, 0, round.lane_depth);
-    add(0, left.depth, round.lane_depth);
+    add(left.depth, 0, round.split_depth);
+    add(0, left.depth, round.split_depth);
   }
   // Tensor cores truncate, which loses twice what rounding does.
-  add(0, 0, wide ? 4096 : split ? 512 : 1024);
+  add(0, 0, wide ? 4096 : halves ? 512 : 1024);
 }
 
 }  // namespace
@@ -115,7 +116,7 @@ void multiply_dense(const Operand& left, const Operand& right, const kernels::Ti
     const PartialSums whole{.rows = tile.rows, .columns = tile.columns, .sums = tile.r};
     return sum_fused(left, right, whole, {0, left.depth}, tile.diagonal, true, context);
   }
-  const double scale = left.format == Operand::Format::split ? Operand::split_scale : 1;
+  const double scale = left.format == Operand::Format::fp16_halves ? Operand::halves_scale : 1;
   for (Index top = 0; top < tile.rows; top += scratch.rows) {
     for (Index start = tile.diagonal ? top : 0; start < tile.columns; start += scratch.columns) {
       PartialSums part{.first_row = top,
@@ -123,13 +124,13 @@ void multiply_dense(const Operand& left, const Operand& right, const kernels::Ti
                        .rows = std::min(scratch.rows, tile.rows - top),
                        .columns = std::min(scratch.columns, tile.columns - start),
                        .sums = {scratch.sums, scratch.columns},
-                       .lane_step = scratch.rows * scratch.columns,
+                       .split_step = scratch.rows * scratch.columns,
                        .factor = 1 / (scale * scale),
                        .totals = scratch.totals};
       for (Index first = 0; first < left.depth; part.first_round = false) {
-        const Round round = round_from(first, left.depth, scratch.lanes, fused);
-        part.lanes = round.lanes;
-        first += round.lanes * round.lane_depth;
+        const Round round = round_from(first, left.depth, scratch.splits, fused);
+        part.splits = round.splits;
+        first += round.splits * round.split_depth;
         part.last_round = first >= left.depth;
         fused ? sum_fused(left, right, part, round, tile.diagonal, false, context)
               : sum_with_cublas(left, right, part, round, *context.cublas);

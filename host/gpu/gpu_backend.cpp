@@ -94,7 +94,7 @@ class GpuBackend : public Backend {
   void read_lists(Range rows, math::Found* out) override {
     const DeviceScope scope(context_.device);
     const Index count = rows.size() * job_.list_size();
-    if (has_student_p()) kernels::fill_p_values(list_of(rows.begin), count, nullptr, stream());
+    if (has_student_p()) kernels::fill_p_values(job_.student_test(), list_of(rows.begin), count, nullptr, stream());
     check(cudaGetLastError(), "compute p-values");
     check(cudaStreamSynchronize(stream()), "compute p-values");
     const Completion copied;
@@ -185,14 +185,16 @@ class GpuBackend : public Backend {
             tile.right.rows.begin,
             job_.observations(),
             traits_of(job_.method).p_values,
-            filter};
+            filter,
+            job_.student_test()};
   }
 
   void queue_search(const Search& search, Range rows, cudaStream_t on) const {
     const TileBuffer& buffer = *search.buffer;
     clear(&buffer.status->found, 1, 0, on);
     kernels::find_pairs(search.from, rows.begin, rows.end, buffer.found, buffer.found_capacity, buffer.status, on);
-    if (has_student_p()) kernels::fill_p_values(buffer.found, buffer.found_capacity, buffer.status, on);
+    if (has_student_p())
+      kernels::fill_p_values(job_.student_test(), buffer.found, buffer.found_capacity, buffer.status, on);
     check(cudaGetLastError(), "select pairs");
   }
 

@@ -87,7 +87,7 @@ class Parts {
   [[nodiscard]] Operand operand() const {
     if (plan_.product == Product::exact) return {};
     const Index observations = std::max<Index>(observations_, 1);
-    if (plan_.product == Product::tensor) return {nullptr, Operand::Format::split, round_up(observations, 64)};
+    if (plan_.product == Product::tensor) return {nullptr, Operand::Format::fp16_halves, round_up(observations, 64)};
     return {nullptr, plan_.product == Product::dgemm ? Operand::Format::f64 : Operand::Format::f32,
             round_up(observations, 8)};
   }
@@ -107,12 +107,12 @@ class Parts {
   SumScratch dense() {
     const Index depth = operand().depth;
     SumScratch dense{.rows = std::min<Index>(rows_, 1024), .columns = round_up(std::min<Index>(columns_, 2048), 8)};
-    const Index room_for_lanes = sums_at_once / (round_up(dense.rows, 128) * round_up(dense.columns, 128));
-    if (room_for_lanes >= 8 && depth >= 8192) dense.lanes = std::min(room_for_lanes, depth / 1024);
-    const bool one_round = dense.lanes == 1 && depth <= kernels::longest_float_sum;
+    const Index room_for_splits = sums_at_once / (round_up(dense.rows, 128) * round_up(dense.columns, 128));
+    if (room_for_splits >= 8 && depth >= 8192) dense.splits = std::min(room_for_splits, depth / 1024);
+    const bool one_round = dense.splits == 1 && depth <= kernels::longest_float_sum;
     dense.unused = plan_.fused && one_round;
     if (dense.unused) return dense;
-    dense.sums = bytes(dense.lanes * dense.rows * dense.columns * bytes_of(job_.precision));
+    dense.sums = bytes(dense.splits * dense.rows * dense.columns * bytes_of(job_.precision));
     if (!one_round) dense.totals = carver_.take<double>(dense.rows * dense.columns);
     return dense;
   }

@@ -28,8 +28,8 @@ struct SumScratch {
   bool unused = false;
   Index rows = 0;
   Index columns = 0;
-  /// A small part cannot fill the GPU, so several stretches of its rows are summed side by side.
-  Index lanes = 1;
+  /// Split-K: a small part cannot fill the GPU, so several stretches of its rows are summed side by side.
+  Index splits = 1;
   void* sums = nullptr;
   double* totals = nullptr;
 };

@@ -38,12 +38,12 @@ void TileMath::compute(const LoadedPanel& left, const LoadedPanel& right, const 
     patch(left.view, right.view, {left.with_gaps(), right.all()}, tile);
     if (!tile.diagonal) patch(left.view, right.view, {left.without_gaps(), right.with_gaps()}, tile);
   }
-  const kernels::Finishing finishing{
-      .covariance = job_.method == Method::covariance,
-      .student_p = job_.p_values && traits_of(job_.method).p_values == math::PValues::student,
-      .fisher_z = job_.fisher_z};
-  if (finishing.covariance || finishing.student_p || finishing.fisher_z || tile.n.data != nullptr) {
-    kernels::finish_tile(left.view, right.view, finishing, tile, status, stream());
+  const kernels::Epilogue epilogue{.covariance = job_.method == Method::covariance,
+                                   .student_p = job_.wants_student_matrix(),
+                                   .student = job_.student_test(),
+                                   .value_map = job_.value_map()};
+  if (epilogue.covariance || epilogue.student_p || !epilogue.value_map.is_identity() || tile.n.data != nullptr) {
+    kernels::finish_tile(left.view, right.view, epilogue, tile, status, stream());
   }
 }
 

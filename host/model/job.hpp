@@ -7,6 +7,7 @@
 #include "core/bytes.hpp"
 #include "math/row_stats.hpp"
 #include "math/selection.hpp"
+#include "math/value_map.hpp"
 #include "source/source.hpp"
 
 namespace corr {
@@ -48,6 +49,9 @@ struct Job {
   Index min_overlap = 2;
   Precision precision = Precision::f32;
   bool fisher_z = false;
+  /// The rank, beyond a constant, of what was regressed out of the variables. Student's t loses as many degrees of
+  /// freedom.
+  Index regressors = 0;
   Device device = Device::automatic;
   Math math = Math::automatic;
 
@@ -75,6 +79,12 @@ struct Job {
   [[nodiscard]] bool visits_gaps() const {
     return missing == Missing::pairwise || (missing == Missing::propagate && counts);
   }
+  [[nodiscard]] math::StudentTest student_test() const { return {regressors}; }
+  /// Whether the epilogue computes p for every pair. Selections compute it for the pairs that they keep.
+  [[nodiscard]] bool wants_student_matrix() const {
+    return p_values && delivery != Delivery::edges && traits_of(method).p_values == math::PValues::student;
+  }
+  [[nodiscard]] math::ValueMap value_map() const { return {.fisher_z = fisher_z}; }
   /// The bytes of r, n and p for one cell of a matrix.
   [[nodiscard]] Index cell_bytes() const { return bytes_of(precision) + (counts ? 4 : 0) + (p_values ? 8 : 0); }
 };

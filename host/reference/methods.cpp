@@ -170,6 +170,7 @@ std::vector<Pair> RowSet::correlate(const RowSet& others) const {
       Pair pair = multiplied && !has_gap
                       ? pair_of(job_.method, cosines(std::ssize(pairs)), observations_, a.spread, b.spread)
                       : pair_over_shared(job_.method, a, b);
+      pair.degrees_lost += job_.regressors;
       if (pair.n < job_.min_overlap || (has_gap && job_.missing == Missing::propagate)) pair.r = undefined;
       pairs.push_back(pair);
     }

@@ -17,6 +17,8 @@ struct Pair {
   double scale = 1;
   /// Kendall's score divided by its standard deviation under independence.
   double deviate = undefined;
+  /// Of Student's t.
+  Index degrees_lost = 2;
 };
 
 }  // namespace corr::reference

@@ -29,9 +29,9 @@ Pair strengthened(Pair pair, double by) {
 
 double p_value(Method method, const Pair& pair) {
   if (std::isnan(pair.r) || method == Method::cosine || method == Method::covariance) return undefined;
-  if (pair.n <= 2) return 1;
+  if (pair.n <= pair.degrees_lost) return 1;
   return method == Method::kendall ? normal_p_value(pair.deviate)
-                                   : student_p_value(pair.r, static_cast<double>(pair.n - 2));
+                                   : student_p_value(pair.r, static_cast<double>(pair.n - pair.degrees_lost));
 }
 
 std::vector<double> q_values(const std::vector<double>& p) {
@@ -58,7 +58,7 @@ Interval p_value_bounds(Method method, const Pair& pair, double tolerance) {
 bool is_clearly_insignificant(Method method, const Pair& pair, double tolerance, double level) {
   // Student's t has heavier tails than the normal distribution.
   const double r = strengthened(pair, tolerance).r;
-  const double t = r * std::sqrt(static_cast<double>(pair.n - 2) / ((1 - r) * (1 + r)));
+  const double t = r * std::sqrt(static_cast<double>(pair.n - pair.degrees_lost) / ((1 - r) * (1 + r)));
   return normal_p_value(method == Method::kendall ? pair.deviate : t) * (1 - relative_slack) > level;
 }
 

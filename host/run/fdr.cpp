@@ -66,7 +66,7 @@ math::Filter with_most_p(math::Filter filter, const Job& job, double most_p) {
   double too_weak = 0;
   for (int halving = 1; halving <= 40; ++halving) {
     const double r = too_weak + std::ldexp(1.0, -halving);
-    if (math::least_student_p_value(r, static_cast<double>(job.observations())) > most_p) too_weak = r;
+    if (job.student_test().least_p_value(r, job.observations()) > most_p) too_weak = r;
   }
   filter.least_strength = std::max(filter.least_strength, too_weak);
   return filter;

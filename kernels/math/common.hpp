@@ -30,9 +30,4 @@ CORR_HOST_DEVICE Index condensed_index(Index row, Index column, Index variables)
   return row * (2 * variables - row - 1) / 2 + column - row - 1;
 }
 
-CORR_HOST_DEVICE double fisher_z(double r) {
-  constexpr double limit = 1 - 1e-7;
-  return std::atanh(r > limit ? limit : r < -limit ? -limit : r);
-}
-
 }  // namespace corr::math

@@ -19,13 +19,13 @@ struct Centring {
   double shift = 0;
   double residual = 0;
   /// Bicor's 9 MAD, at which the weight reaches 0. Without weights it is 0.
-  double reach = 0;
+  double cutoff = 0;
 
   [[nodiscard]] CORR_HOST_DEVICE double deviation(double value) const { return (value * scale - shift) - residual; }
 
   [[nodiscard]] CORR_HOST_DEVICE double term(double value) const {
-    if (reach == 0) return deviation(value);
-    const double u = deviation(value) / reach;
+    if (cutoff == 0) return deviation(value);
+    const double u = deviation(value) / cutoff;
     const double weight = (1 - u) * (1 + u);
     return weight > 0 ? u * weight * weight : 0;
   }
@@ -52,7 +52,7 @@ CORR_HOST_DEVICE double unit_factor(const RowStats& row, Moment moment, Index co
   return 1 / row.norm;
 }
 
-/// Centres ascending values on their median, with bicor's weights. The reach is 0 if the MAD is.
+/// Centres ascending values on their median, with bicor's weights. The cutoff is 0 if the MAD is.
 template <class T>
 CORR_HOST_DEVICE Centring biweight_centring(const T* sorted, Index count) {
   Centring centring;
@@ -74,7 +74,7 @@ CORR_HOST_DEVICE Centring biweight_centring(const T* sorted, Index count) {
     }
     return std::fmax(std::fabs(centring.deviation(sorted[low])), std::fabs(centring.deviation(sorted[low + size - 1])));
   };
-  centring.reach = 4.5 * (widest_of_nearest((count + 1) / 2) + widest_of_nearest(count / 2 + 1));
+  centring.cutoff = 4.5 * (widest_of_nearest((count + 1) / 2) + widest_of_nearest(count / 2 + 1));
   return centring;
 }
 

@@ -39,22 +39,33 @@ CORR_HOST_DEVICE double log_unexplained(double r) {
   return r * r < 0.5 ? std::log1p(-r * r) : std::log((1 - r) * (1 + r));
 }
 
-/// Two-sided, from Student's t with n - 2 degrees of freedom: I(1 - r^2; (n - 2) / 2, 1 / 2).
-CORR_HOST_DEVICE double student_p_value(double r, double n) {
-  if (std::isnan(r)) return not_a_number;
-  if (n <= 2) return 1;
-  if (std::fabs(r) >= 1) return 0;
-  constexpr double root_pi = 1.7724538509055160273;
-  const double a = (n - 2) / 2;
-  const double front = std::exp(a * log_unexplained(r)) * std::fabs(r) * half_gamma_ratio(a) / root_pi;
-  if (r * r > 1.5 / (a + 2.5)) return front * beta_fraction(a, 0.5, (1 - r) * (1 + r)) / a;
-  return 1 - 2 * front * beta_fraction(0.5, a, r * r);
-}
+/// The two-sided test of a correlation by Student's t.
+struct StudentTest {
+  /// How many regressors, beyond a constant, were taken out of every variable. Each costs a degree of freedom.
+  Index regressors = 0;
 
-/// A cheap and close lower bound on student_p_value: the normal deviate of t is at most sqrt(-(n - 2) ln(1 - r^2)).
-CORR_HOST_DEVICE double least_student_p_value(double r, double n) {
-  constexpr double rounding_margin = 1 - 1e-9;
-  return n <= 2 ? 1 : rounding_margin * std::erfc(std::sqrt(-(n - 2) / 2 * log_unexplained(r)));
-}
+  [[nodiscard]] CORR_HOST_DEVICE double degrees_of_freedom(Index n) const {
+    return static_cast<double>(n - 2 - regressors);
+  }
+
+  /// The incomplete beta function I(1 - r^2; degrees / 2, 1 / 2), or 1 if no degree of freedom is left.
+  [[nodiscard]] CORR_HOST_DEVICE double p_value(double r, Index n) const {
+    constexpr double root_pi = 1.7724538509055160273;
+    const double a = degrees_of_freedom(n) / 2;
+    if (std::isnan(r)) return not_a_number;
+    if (a <= 0) return 1;
+    if (std::fabs(r) >= 1) return 0;
+    const double front = std::exp(a * log_unexplained(r)) * std::fabs(r) * half_gamma_ratio(a) / root_pi;
+    if (r * r > 1.5 / (a + 2.5)) return front * beta_fraction(a, 0.5, (1 - r) * (1 + r)) / a;
+    return 1 - 2 * front * beta_fraction(0.5, a, r * r);
+  }
+
+  /// A cheap and close lower bound on p_value: the normal deviate of t is at most sqrt(-degrees ln(1 - r^2)).
+  [[nodiscard]] CORR_HOST_DEVICE double least_p_value(double r, Index n) const {
+    constexpr double rounding_margin = 1 - 1e-9;
+    const double a = degrees_of_freedom(n) / 2;
+    return a <= 0 ? 1 : rounding_margin * std::erfc(std::sqrt(-a * log_unexplained(r)));
+  }
+};
 
 }  // namespace corr::math
