@@ -21,6 +21,7 @@ ElementType element_type(Kind kind, std::size_t bytes) {
   if (kind == Kind::Bool) return boolean;
   if (kind == Kind::Int) return std::array{i8, i16, i32, i64}.at(width);
   if (kind == Kind::UInt) return std::array{u8, u16, u32, u64}.at(width);
+  if (kind == Kind::Bfloat && bytes == 2) return bf16;
   if (kind == Kind::Float) return std::array{f16, f32, f64}.at(width - 1);
   throw InputError("the array's elements are not real numbers; convert it to float32 or float64");
 }

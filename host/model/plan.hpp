@@ -6,8 +6,8 @@
 
 namespace corr {
 
-/// How rows are multiplied.
-enum class Product { sgemm, dgemm, tensor, exact };
+/// How rows are multiplied. `exact` is Kendall's count; `int8` sums small integers as they are, without rounding.
+enum class Product { sgemm, dgemm, tensor, exact, int8 };
 
 std::string_view name_of(Product product);
 

@@ -37,6 +37,10 @@ struct Router : BlockSink {
     }
   }
 
+  [[nodiscard]] const Outputs* destination() const override {
+    return !run.job.in_bands() && run.sinks.blocks.size() == 1 ? run.sinks.blocks.front()->destination() : nullptr;
+  }
+
   const Execution& run;
   bool first_time = true;
   const Outputs* band = nullptr;

@@ -19,6 +19,7 @@ class MemorySink : public BlockSink {
 
   void prepare(const ParallelFor& parallel_for) override;
   void write(const Block& block) override;
+  [[nodiscard]] const Outputs* destination() const override { return &out_; }
 
  private:
   Outputs out_;

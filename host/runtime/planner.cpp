@@ -188,7 +188,7 @@ class Planner {
 }  // namespace
 
 std::string_view name_of(Product product) {
-  constexpr std::array names{"sgemm", "dgemm", "tensor", "exact"};
+  constexpr std::array names{"sgemm", "dgemm", "tensor", "exact", "int8"};
   return names.at(static_cast<std::size_t>(product));
 }
 

@@ -25,6 +25,13 @@ struct Half {
   }
 };
 
+/// The upper half of a float.
+struct BrainFloat {
+  std::uint16_t bits;
+
+  explicit operator float() const { return std::bit_cast<float>(static_cast<std::uint32_t>(bits) << 16); }
+};
+
 struct Boolean {
   std::uint8_t byte;
 
@@ -51,6 +58,7 @@ auto with_element(ElementType type, Function function) {
     case u32: return function(std::uint32_t{});
     case u64: return function(std::uint64_t{});
     case boolean: return function(Boolean{});
+    case bf16: return function(BrainFloat{});
   }
   // clang-format on
   throw UsageError("unknown element type");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <corr/error.hpp>
 #include <cstring>
 
 #include "core/bytes.hpp"
@@ -13,7 +14,19 @@ std::string describe(const std::vector<std::string>& names, Index index) {
   return names.empty() ? std::to_string(index) : fmt::format("'{}'", names[index]);
 }
 
+Index in_whole_chunks(Index length, Index chunk) {
+  return chunk > 1 && length > chunk ? length / chunk * chunk : length;
+}
+
 }  // namespace
+
+void Source::read_lines(Range /*rows*/, Range /*columns*/, void* /*out*/, Index /*stride_bytes*/) const {
+  throw UsageError(fmt::format("{}: a source with an encoding in lines must implement read_lines", info().name));
+}
+
+void Source::read_entries(Range /*rows*/, Range /*columns*/, const EntryConsumer& /*consume*/) const {
+  throw UsageError(fmt::format("{}: a source with a sparse encoding must implement read_entries", info().name));
+}
 
 bool is_on_gpu(const Source& source) {
   const std::optional<Input> view = source.view();
@@ -40,9 +53,12 @@ void read_doubles(const Source& source, Range rows, Range columns, double* out) 
 Pieces::Pieces(const SourceInfo& info, Range rows, Index most_bytes) : rows_(rows), columns_{0, info.columns} {
   constexpr Index tall = 1024;
   const Index cells = std::max<Index>(1, most_bytes / bytes_of(info.type));
-  const Index least_height = info.column_major ? std::min({rows.size(), tall, cells}) : 1;
-  width_ = std::clamp<Index>(cells / least_height, 1, std::max<Index>(info.columns, 1));
+  const Index wanted_height = std::max(info.column_major ? tall : 1, info.chunk_rows);
+  const Index least_height = std::clamp<Index>(rows.size(), 1, std::min(wanted_height, cells));
+  width_ = cells / least_height;
+  width_ = width_ >= info.columns ? std::max<Index>(info.columns, 1) : in_whole_chunks(width_, info.chunk_columns);
   height_ = cells / width_;
+  if (height_ < rows.size()) height_ = in_whole_chunks(height_, info.chunk_rows);
 }
 
 Pieces::Piece Pieces::operator[](Index index) const {

@@ -48,7 +48,8 @@ ArrayFile::ArrayFile(InputFile file, const ArrayLayout& layout)
            .columns = layout.columns,
            .type = float_type_for(layout.type),
            .float64_array = layout.type == ElementType::f64,
-           .column_major = layout_.column_major};
+           .column_major = layout_.column_major,
+           .on_disk = true};
 }
 
 Index ArrayFile::offset_of(Index line, Index place) const {

@@ -16,7 +16,7 @@ struct Spelling {
 };
 
 /// In ElementType's order.
-constexpr std::array<Spelling, 12> spellings{{{"float16", "f2"},
+constexpr std::array<Spelling, 13> spellings{{{"float16", "f2"},
                                               {"float32", "f4"},
                                               {"float64", "f8"},
                                               {"int8", "i1"},
@@ -27,7 +27,8 @@ constexpr std::array<Spelling, 12> spellings{{{"float16", "f2"},
                                               {"uint16", "u2"},
                                               {"uint32", "u4"},
                                               {"uint64", "u8"},
-                                              {"bool", "b1"}}};
+                                              {"bool", "b1"},
+                                              {"bfloat16", "V2"}}};
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corr/edges.hpp>
+#include <corr/encoding.hpp>
 #include <corr/engine.hpp>
 #include <corr/error.hpp>
 #include <corr/input.hpp>

@@ -6,7 +6,7 @@
 
 namespace corr {
 
-enum class ElementType { f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
+enum class ElementType { f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean, bf16 };
 
 template <class T>
 constexpr ElementType element_type_of() {

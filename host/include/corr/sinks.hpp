@@ -3,6 +3,7 @@
 #include <corr/edges.hpp>
 #include <corr/export.hpp>
 #include <corr/matrix.hpp>
+#include <corr/outputs.hpp>
 #include <corr/range.hpp>
 #include <cstdint>
 #include <functional>
@@ -33,6 +34,9 @@ class CORR_API BlockSink {
   /// Called before the first block.
   virtual void prepare(const ParallelFor& /*parallel_for*/) {}
   virtual void write(const Block& block) = 0;
+  /// The matrices in host memory that write() copies to, if that is all it does. Where they are pinned, the GPU fills
+  /// them directly, and write() is not called.
+  [[nodiscard]] virtual const Outputs* destination() const { return nullptr; }
 };
 
 /// Takes full-width bands in row order, on one thread that belongs to no backend.

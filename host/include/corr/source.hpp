@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/encoding.hpp>
 #include <corr/export.hpp>
 #include <corr/input.hpp>
 #include <corr/options.hpp>
@@ -34,6 +35,12 @@ struct SourceInfo {
   std::vector<std::string> warnings{};
   /// The host memory that corr allocated for it, which counts against the budget.
   Index held_bytes = 0;
+  /// The shape of what it can only read whole, such as a compressed chunk. corr cuts its reads at multiples of these
+  /// where they fit its buffers.
+  Index chunk_rows = 1;
+  Index chunk_columns = 1;
+  /// Whether read() goes to a file, where many short reads cost far more than a few long ones.
+  bool on_disk = false;
 };
 
 /// Variables in rows, which can be read again, in any order, from several threads at once.
@@ -54,6 +61,17 @@ class CORR_API Source {
 
   /// Called when a job has read all it needs. Throws InputError if the data has changed since it was opened.
   virtual void check_unchanged() const {}
+
+  /// The form that read_lines() or read_entries() hands over. It stays the same while a job runs.
+  [[nodiscard]] virtual Encoding encoding() const { return {}; }
+
+  /// For a DenseEncoding or a GenotypeEncoding: writes the piece's lines as they are stored, `stride_bytes` apart.
+  /// A piece of genotypes starts at a multiple of four observations.
+  virtual void read_lines(Range rows, Range columns, void* out, Index stride_bytes) const;
+
+  /// For a SparseEncoding: gives `consume` the piece's entries, each cell at most once, in any order and some at a
+  /// time.
+  virtual void read_entries(Range rows, Range columns, const EntryConsumer& consume) const;
 };
 
 }  // namespace corr
