@@ -147,7 +147,7 @@ class CudaDevice : public GpuDevice {
     return std::make_unique<MemorySource>(subset, source.info().name);
   }
 
-  void upload_edges(std::span<const EdgeField> fields, std::span<const Edge> edges, Timeline& timeline) override {
+  void upload_edges(std::span<const FieldArray> fields, std::span<const Edge> edges, Timeline& timeline) override {
     const DeviceScope scope(index_);
     if (!context_->ring) make_ring(ring_buffers_per_thread * least_ring_buffer, 1, timeline);
     gpu::upload_edges(fields, edges, *context_);

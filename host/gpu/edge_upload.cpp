@@ -6,8 +6,9 @@
 
 namespace corr::gpu {
 
-void upload_edges(std::span<const EdgeField> fields, std::span<const Edge> edges, Context& context) {
-  for (const EdgeField& field : fields) context.await_caller(field.array, fmt::format("the output for {}", field.name));
+void upload_edges(std::span<const FieldArray> fields, std::span<const Edge> edges, Context& context) {
+  for (const FieldArray& field : fields)
+    context.await_caller(field.array, fmt::format("the output for {}", field.name));
   check(cudaStreamSynchronize(context.prepare_stream.get()), "wait for the caller's stream");
 
   StagingRing& ring = *context.ring;
@@ -19,7 +20,7 @@ void upload_edges(std::span<const EdgeField> fields, std::span<const Edge> edges
     pool.for_each(all.pieces(step), [&](Index piece, int lane) {
       const DeviceScope scope(context.device);
       const Range some = all.piece(piece, step);
-      for (const EdgeField& field : fields) {
+      for (const FieldArray& field : fields) {
         const auto fill = [&](void* buffer) { field.pack(edges.subspan(some.begin, some.size()), buffer); };
         ring.upload(lane, {field.place_of(some.begin), 1, some.size() * bytes_of(field.array.type)}, fill, nullptr);
       }

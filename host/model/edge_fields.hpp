@@ -16,7 +16,7 @@ namespace corr {
 inline constexpr Index edges_per_split = 64 * kib;
 
 /// One field of a list of edges, and the array that it is to fill.
-struct EdgeField {
+struct FieldArray {
   std::string_view name;
   Input array;
   /// Writes the field of each edge, packed, in the array's type.
@@ -28,8 +28,8 @@ struct EdgeField {
 };
 
 /// The fields that have an array. Throws UsageError unless those suit `count` edges.
-std::vector<EdgeField> wanted_fields(const EdgeArrays& out, Index count);
+std::vector<FieldArray> wanted_fields(const EdgeArrays& out, Index count);
 
-void split_on_host(std::span<const EdgeField> fields, std::span<const Edge> edges, ThreadPool& pool);
+void split_on_host(std::span<const FieldArray> fields, std::span<const Edge> edges, ThreadPool& pool);
 
 }  // namespace corr

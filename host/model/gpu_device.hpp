@@ -38,7 +38,7 @@ class GpuDevice {
                                                     Timeline& timeline) = 0;
 
   /// Fills the fields' arrays, which are in GPU memory, through the pinned ring.
-  virtual void upload_edges(std::span<const EdgeField> fields, std::span<const Edge> edges, Timeline& timeline) = 0;
+  virtual void upload_edges(std::span<const FieldArray> fields, std::span<const Edge> edges, Timeline& timeline) = 0;
 };
 
 /// Creates the context. Throws GpuError with the reason if this GPU cannot be used.

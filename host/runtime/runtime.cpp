@@ -205,7 +205,7 @@ Report Runtime::run(const Job& job, const Sinks& sinks, const std::function<bool
 }
 
 void Runtime::split(const EdgeArrays& out, std::span<const Edge> edges) {
-  const std::vector<EdgeField> fields = wanted_fields(out, std::ssize(edges));
+  const std::vector<FieldArray> fields = wanted_fields(out, std::ssize(edges));
   if (fields.empty() || edges.empty()) return;
   const std::lock_guard lock(state_->turn);
   if (fields.front().array.memory == Memory::host) {

@@ -24,7 +24,11 @@ inline constexpr std::array names_of<Device>{"auto"sv, "gpu"sv, "cpu"sv};
 template <>
 inline constexpr std::array names_of<Math>{"auto"sv, "sgemm"sv, "tensor"sv};
 template <>
-inline constexpr std::array names_of<Sign>{"both"sv, "positive"sv, "negative"sv};
+inline constexpr std::array names_of<Sign>{"both"sv, "positive"sv, "negative"sv, "signed"sv};
+template <>
+inline constexpr std::array names_of<EdgeField>{"row"sv, "col"sv, "r"sv, "r2"sv, "n"sv, "p"sv, "q"sv, "weight"sv};
+template <>
+inline constexpr std::array names_of<Summary>{"degree"sv, "strength"sv, "mean"sv, "mean-z"sv, "rms"sv};
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {

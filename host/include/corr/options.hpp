@@ -3,6 +3,7 @@
 #include <corr/matrix.hpp>
 #include <functional>
 #include <optional>
+#include <vector>
 
 // Every struct here grows only at its end.
 namespace corr {
@@ -12,7 +13,13 @@ enum class Missing { pairwise, complete, propagate, error };
 enum class Precision { f32, f64 };
 enum class Device { automatic, gpu, cpu };
 enum class Math { automatic, sgemm, tensor };
-enum class Sign { both, positive, negative };
+/// A pair's strength is |r|, r among the positive pairs, -r among the negative ones, or r itself.
+enum class Sign { both, positive, negative, signed_r };
+/// What an edge list can say of a pair. `weight` stands for r where the value is a function of it.
+enum class EdgeField { row, col, r, r2, n, p, q, weight };
+/// A number for each variable, over its partners that are not NaN. `degree` counts those that pass the threshold and
+/// the sign, and `strength` adds up their strengths. The others take all partners, and are NaN without any.
+enum class Summary { degree, strength, mean, mean_z, rms };
 
 /// What an engine may use. A budget or thread count of 0 lets corr choose from what the machine has.
 struct Resources {
@@ -36,12 +43,28 @@ struct Options {
   std::function<bool(double)> progress{};
 };
 
+/// How far apart the two variables of a pair may lie.
+struct Within {
+  Index distance = 0;
+  /// Whether it counts bases on one chromosome, by SourceInfo::loci, rather than variables.
+  bool bases = false;
+};
+
 /// Which pairs to keep: those that pass every criterion that is set.
 struct Selection {
   std::optional<Index> top_k{};
   std::optional<double> threshold{};
   std::optional<double> fdr{};
   Sign sign = Sign::both;
+  /// The strongest pairs, as a share of those that are not NaN. Ties go to the lower row, then the lower column.
+  std::optional<double> density{};
+  std::optional<double> max_p{};
+  /// Other pairs are not computed, and count neither for FDR nor for density.
+  std::optional<Within> within{};
+  /// What a file of edges holds, in this order; empty for the usual fields. Edge::p is NaN unless it is needed.
+  std::vector<EdgeField> fields{};
+  /// Gives these numbers for each variable instead of edges. It goes with `threshold`, `sign` and `within`.
+  std::vector<Summary> summary{};
 };
 
 }  // namespace corr

@@ -11,6 +11,13 @@
 
 namespace corr {
 
+/// Where a variable lies on the genome.
+struct Locus {
+  std::string chromosome;
+  /// In bases, from 0 to 2^40.
+  Index position = 0;
+};
+
 struct SourceInfo {
   /// How messages call it: the file's name, or "x".
   std::string name;
@@ -41,6 +48,8 @@ struct SourceInfo {
   Index chunk_columns = 1;
   /// Whether read() goes to a file, where many short reads cost far more than a few long ones.
   bool on_disk = false;
+  /// One for each variable, or empty.
+  std::vector<Locus> loci{};
 };
 
 /// Variables in rows, which can be read again, in any order, from several threads at once.
