@@ -10,13 +10,16 @@
 #include <thread>
 
 #include "core/bytes.hpp"
+#include "core/control_groups.hpp"
 
 namespace corr {
 
 int available_threads() {
   cpu_set_t set;
-  if (sched_getaffinity(0, sizeof set, &set) == 0) return CPU_COUNT(&set);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const int cpus = sched_getaffinity(0, sizeof set, &set) == 0
+                       ? CPU_COUNT(&set)
+                       : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return static_cast<int>(std::min<Index>(cpus, control_group_cpus().value_or(cpus)));
 }
 
 Index available_host_bytes() {
@@ -28,8 +31,7 @@ Index available_host_bytes() {
     bytes = value * kib;
     break;
   }
-  if (Index limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
-  return bytes;
+  return std::min(bytes, control_group_free_bytes().value_or(bytes));
 }
 
 }  // namespace corr
