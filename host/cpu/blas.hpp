@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corr/matrix.hpp>
+#include <string_view>
 
 namespace corr::cpu {
 
@@ -11,6 +12,22 @@ class SerialBlas {
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
   ~SerialBlas();
+};
+
+/// How many threads may be inside an OpenBLAS with this openblas_get_parallel() and openblas_get_config().
+int most_blas_calls(int parallel, std::string_view config);
+
+/// Hold one around each call of BLAS or LAPACK from a pool. It waits until the library can take another caller, and
+/// keeps the OpenMP build from starting a team of threads for this one.
+class BlasTurn {
+ public:
+  BlasTurn();
+  BlasTurn(const BlasTurn&) = delete;
+  BlasTurn& operator=(const BlasTurn&) = delete;
+  ~BlasTurn();
+
+ private:
+  int openmp_threads_before_ = 1;
 };
 
 /// Throws OutOfMemory if the address space has no room for that many threads' OpenBLAS buffers. OpenBLAS itself would
