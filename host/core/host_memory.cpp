@@ -8,16 +8,18 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include "core/bytes.hpp"
 #include "core/faults.hpp"
+#include "core/memory_meter.hpp"
 #include "core/timeline.hpp"
 
 namespace corr {
 namespace {
 
-/// Below this, malloc hands back memory that was freed, whose pages need no clearing.
-constexpr Index least_unrecycled = 32 * mib - 4 * kib;
+/// Below this size glibc's malloc reuses freed blocks, which is faster than fresh pages that the kernel must clear.
+constexpr Index least_mapped_bytes = 32 * mib - 4 * kib;
 constexpr double most_bytes = 0x1p62;
 
 [[noreturn]] void fail(double bytes) {
@@ -33,9 +35,13 @@ void* map(std::size_t bytes) {
   return pages;
 }
 
-std::shared_ptr<void> aligned(const std::shared_ptr<void>& block, Index alignment) {
-  const auto address = static_cast<Index>(reinterpret_cast<std::uintptr_t>(block.get()));
-  return {block, static_cast<std::byte*>(block.get()) + (round_up(address, alignment) - address)};
+/// Owns `block`, of which `bytes` from the first aligned address on are used and count on this thread's meter.
+template <class Free>
+std::shared_ptr<void> own_aligned(void* block, Free free, Index alignment, Index bytes) {
+  const auto address = static_cast<Index>(reinterpret_cast<std::uintptr_t>(block));
+  std::unique_ptr<void, Free> owner(block, free);
+  return {std::make_shared<std::pair<MemoryCharge, decltype(owner)>>(MemoryCharge(bytes), std::move(owner)),
+          static_cast<std::byte*>(block) + (round_up(address, alignment) - address)};
 }
 
 }  // namespace
@@ -45,16 +51,17 @@ std::shared_ptr<void> detail::allocate(Index rows, Index columns, Index element_
   const double wanted = static_cast<double>(rows) * static_cast<double>(columns) * static_cast<double>(element_bytes);
   if (wanted >= most_bytes || faults::strikes()) fail(wanted);
   const Index bytes = rows * columns * element_bytes;
-  if (bytes >= least_unrecycled) return allocate_pages(bytes);
+  if (bytes >= least_mapped_bytes) return allocate_pages(bytes);
   void* block = std::malloc(bytes + cache_line);
   if (block == nullptr) fail(wanted);
-  return aligned({block, std::free}, cache_line);
+  return own_aligned(block, std::free, cache_line, bytes);
 }
 
 std::shared_ptr<void> allocate_pages(Index bytes) {
   if (faults::strikes()) fail(static_cast<double>(bytes));
   const std::size_t mapped = round_up(bytes, huge_page) + huge_page;
-  return aligned({map(mapped), [mapped](void* start) { munmap(start, mapped); }}, huge_page);
+  const auto unmap = [mapped](void* start) { munmap(start, mapped); };
+  return own_aligned(map(mapped), unmap, huge_page, bytes);
 }
 
 void EdgeList::Unmap::operator()(Edge* edges) const { munmap(edges, bytes); }

@@ -14,6 +14,9 @@ class Timeline;
 /// both size a layout for the planner and make it.
 class Carver {
  public:
+  /// What cudaMalloc gives, and so enough for any vector load.
+  static constexpr Index alignment = 256;
+
   explicit Carver(void* base = nullptr) : base_(static_cast<std::byte*>(base)) {}
 
   template <class T>
@@ -25,7 +28,6 @@ class Carver {
   [[nodiscard]] Index used() const { return used_; }
 
  private:
-  static constexpr Index alignment = 256;
   std::byte* base_;
   Index used_ = 0;
 };

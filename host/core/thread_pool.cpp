@@ -8,8 +8,15 @@
 #include <system_error>
 #include <utility>
 
+#include "core/heartbeat.hpp"
+#include "core/memory_meter.hpp"
+#include "core/precondition.hpp"
+
 namespace corr {
 namespace {
+
+/// The pool whose worker this thread is, if any.
+thread_local const ThreadPool* pool_of_thread = nullptr;
 
 /// Waking a sleeping thread takes about as long as a small task, so a waiter first spins for that long.
 template <class Predicate>
@@ -44,7 +51,11 @@ Completion::Completion() : state_(std::make_shared<State>()) {}
 
 bool Completion::done() const { return state_->batches == 0; }
 
-bool Completion::cancelled() const { return state_->cancelled.load(std::memory_order_relaxed); }
+bool Completion::cancelled() const {
+  // A task that polls may be running on the caller's own thread, where nothing else can keep the heartbeat going.
+  if (pool_of_thread == nullptr && !done()) attempt(Heartbeat::beat);
+  return state_->cancelled.load(std::memory_order_relaxed);
+}
 
 void Completion::cancel() const { state_->cancelled = true; }
 
@@ -55,7 +66,10 @@ bool Completion::wait_for(std::chrono::milliseconds limit) const {
 }
 
 void Completion::get() const {
-  while (!wait_for(std::chrono::hours(1))) continue;
+  // A request to stop becomes the tasks' error, so that it too is thrown only once none of them is running.
+  do {
+    attempt(Heartbeat::beat);
+  } while (!wait_for(Heartbeat::interval));
   if (state_->error) std::rethrow_exception(state_->error);
 }
 
@@ -65,7 +79,7 @@ void Completion::abandon() const noexcept {
 }
 
 void Completion::attempt(const std::function<void()>& work) const noexcept {
-  if (cancelled()) return;
+  if (state_->cancelled.load(std::memory_order_relaxed)) return;
   try {
     work();
   } catch (...) {
@@ -89,6 +103,7 @@ struct ThreadPool::Batch {
   Index count;
   Task task;
   std::function<void()> then;
+  std::shared_ptr<MemoryMeter> meter = MemoryMeter::current();
   Index next = 0;
   std::atomic<Index> unfinished;
 };
@@ -112,7 +127,10 @@ void ThreadPool::spawn(const Completion& completion, Index count, Task task, std
   const auto batch = std::make_shared<Batch>(completion, count, std::move(task), std::move(then));
   if (thread_count_ == 0) {
     ++completion.state_->batches;
-    for (Index index = 0; index < count; ++index) run(*batch, index, 0);
+    for (Index index = 0; index < count; ++index) {
+      completion.attempt(Heartbeat::beat);
+      run(*batch, index, 0);
+    }
     return;
   }
   {
@@ -122,7 +140,8 @@ void ThreadPool::spawn(const Completion& completion, Index count, Task task, std
         threads_.emplace_back(&ThreadPool::work, this, static_cast<int>(threads_.size()));
       }
     } catch (const std::system_error& error) {
-      throw Error(fmt::format("cannot start {} threads: {}; ask for fewer", thread_count_, error.what()));
+      throw Error(fmt::format("cannot start {} threads: {}; ask for fewer with {}", thread_count_, error.what(),
+                              mention("threads")));
     }
     queue_.push_back(batch);
     ++completion.state_->batches;
@@ -132,6 +151,7 @@ void ThreadPool::spawn(const Completion& completion, Index count, Task task, std
 }
 
 void ThreadPool::for_each(Index count, Task task) {
+  precondition(pool_of_thread != this, "no task waits for its own pool");
   const Completion completion;
   spawn(completion, count, std::move(task));
   completion.get();
@@ -148,6 +168,7 @@ void ThreadPool::run(Batch& batch, Index index, int worker) {
 }
 
 void ThreadPool::work(int worker) {
+  pool_of_thread = this;
   confine_to(cpus_);
   while (true) {
     spin_until([this] { return has_work_.load(std::memory_order_relaxed); });
@@ -159,6 +180,7 @@ void ThreadPool::work(int worker) {
     if (batch->next == batch->count) queue_.pop_front();
     has_work_ = !queue_.empty();
     lock.unlock();
+    const MemoryMeter::Scope metered(batch->meter);
     run(*batch, index, worker);
   }
 }

@@ -21,7 +21,7 @@ class Completion {
   [[nodiscard]] bool done() const;
   /// True if done in time. Does not throw a task's error.
   [[nodiscard]] bool wait_for(std::chrono::milliseconds limit) const;
-  /// Waits, then throws the first error of a task.
+  /// Waits, keeping up this thread's Heartbeat, then throws the first error of a task, or Interrupted.
   void get() const;
   /// Skips the tasks that have not begun.
   void cancel() const;

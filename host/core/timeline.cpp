@@ -38,6 +38,11 @@ void Timeline::record(const Span& span, double amount) {
   for (int octave = -10; spans_.size() > most_spans / 2; ++octave) merge_spans(std::ldexp(1.0, octave));
 }
 
+double Timeline::amount(Phase phase) {
+  const std::lock_guard lock(mutex_);
+  return amounts_[static_cast<std::size_t>(phase)];
+}
+
 void Timeline::merge_spans(double gap_ms) {
   std::sort(spans_.begin(), spans_.end(),
             [](const Span& a, const Span& b) { return std::tie(a.phase, a.begin_ms) < std::tie(b.phase, b.begin_ms); });

@@ -31,6 +31,8 @@ class Timeline {
     return {*this, phase, static_cast<double>(amount)};
   }
   void record(const Span& span, double amount);
+  /// The sum of the phase's amounts so far.
+  [[nodiscard]] double amount(Phase phase);
 
   /// Sets the report's phases, timeline and total from all that was recorded so far.
   void summarize(Report& report);

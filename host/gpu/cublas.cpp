@@ -18,8 +18,8 @@ void* open_library() {
   for (const char* folder : {"", CORR_TOOLKIT_LIBRARIES "/", "/usr/local/cuda/lib64/"}) {
     if (void* library = dlopen((folder + name).c_str(), RTLD_LAZY)) return library;
   }
-  throw GpuError(fmt::format("cannot load {}; install the CUDA Toolkit {} or the nvidia-cublas package, or use the CPU",
-                             name, CUBLAS_VER_MAJOR));
+  throw GpuError(fmt::format("cannot load {}; install the CUDA Toolkit {} or the nvidia-cublas package, or use {}",
+                             name, CUBLAS_VER_MAJOR, mention("device", "cpu")));
 }
 
 struct Library {
@@ -38,6 +38,7 @@ struct Library {
   decltype(&cublasGemmEx_64) gemm = CORR_FIND(cublasGemmEx_64);
   decltype(&cublasGemmStridedBatchedEx_64) gemm_batch = CORR_FIND(cublasGemmStridedBatchedEx_64);
   decltype(&cublasGetStatusString) describe = CORR_FIND(cublasGetStatusString);
+  decltype(&cublasGetStatusName) name_of = CORR_FIND(cublasGetStatusName);
 #undef CORR_FIND
 };
 
@@ -46,10 +47,11 @@ const Library& library() {
   return loaded;
 }
 
-void check(cublasStatus_t status, const char* action) {
+void check(cublasStatus_t status, const char* action, CallSite site = CallSite::here()) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw GpuError(
-      fmt::format("cuBLAS failed to {}: {}; free some GPU memory, or use the CPU", action, library().describe(status)));
+  throw GpuError(fmt::format("cuBLAS failed to {}: {} ({} at {}); free some GPU memory, or use {}", action,
+                             library().describe(status), library().name_of(status), site.text(),
+                             mention("device", "cpu")));
 }
 
 template <class Sum>
@@ -78,12 +80,12 @@ Cublas::Cublas(cudaStream_t stream) {
 
 Cublas::~Cublas() { library().destroy(handle_); }
 
-void Cublas::multiply(const Gemm& gemm) const {
-  if (faults::strikes()) check(CUBLAS_STATUS_EXECUTION_FAILED, "multiply");
+void Cublas::multiply(const Gemm& gemm, CallSite site) const {
+  if (faults::strikes()) check(CUBLAS_STATUS_EXECUTION_FAILED, "multiply", site);
   check(gemm.type == CUDA_R_64F  ? multiply_as<double>(handle_, gemm, CUDA_R_64F, CUBLAS_COMPUTE_64F)
         : gemm.type == CUDA_R_8I ? multiply_as<std::int32_t>(handle_, gemm, CUDA_R_32I, CUBLAS_COMPUTE_32I)
                                  : multiply_as<float>(handle_, gemm, CUDA_R_32F, CUBLAS_COMPUTE_32F),
-        "multiply");
+        "multiply", site);
 }
 
 }  // namespace corr::gpu

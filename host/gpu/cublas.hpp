@@ -5,6 +5,8 @@
 
 #include <corr/matrix.hpp>
 
+#include "core/call_site.hpp"
+
 struct cublasContext;
 
 namespace corr::gpu {
@@ -37,7 +39,7 @@ class Cublas {
   Cublas& operator=(const Cublas&) = delete;
   ~Cublas();
 
-  void multiply(const Gemm& gemm) const;
+  void multiply(const Gemm& gemm, CallSite site = CallSite::here()) const;
 
  private:
   cublasContext* handle_ = nullptr;

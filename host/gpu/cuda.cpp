@@ -10,6 +10,7 @@
 
 #include "core/bytes.hpp"
 #include "core/faults.hpp"
+#include "model/gpu_device.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -17,15 +18,26 @@ namespace {
 /// Found by the first DeviceScope, whose destructor must not fail.
 std::atomic<decltype(&cuCtxSetCurrent)> set_context;
 
+std::string_view remedy_for(cudaError_t status) {
+  switch (status) {
+    case cudaErrorNoKernelImageForDevice:
+      return "build corr with this card's architecture in CUDAARCHS";
+    case cudaErrorUnsupportedPtxVersion:
+      return "update the driver";
+    default:
+      return "check it with nvidia-smi";
+  }
+}
+
 }  // namespace
 
-void check(cudaError_t status, std::string_view action) {
+void check(cudaError_t status, std::string_view action, CallSite site) {
   if (status == cudaSuccess && faults::strikes()) status = cudaErrorUnknown;
   if (status == cudaSuccess) return;
-  // Or the next launch would be blamed for it too.
+  // CUDA keeps an error until it is read, and would report it again after the next launch.
   cudaGetLastError();
-  throw GpuError(fmt::format("the GPU failed to {}: {}; check it with nvidia-smi, or use the CPU", action,
-                             cudaGetErrorString(status)));
+  throw GpuError(fmt::format("the GPU failed to {}: {} ({} at {}); {}, or use {}", action, cudaGetErrorString(status),
+                             cudaGetErrorName(status), site.text(), remedy_for(status), mention("device", "cpu")));
 }
 
 void* driver_function(const char* name) {
@@ -68,11 +80,12 @@ DeviceMemory allocate_device(Index bytes) {
   DeviceMemory memory(address);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw OutOfMemory(fmt::format("cannot allocate {} of GPU memory; free some, or set a lower GPU memory budget",
-                                  format_bytes(bytes)),
-                      bytes);
+    throw GpuFull(fmt::format("cannot allocate {} of GPU memory; free some, or set a lower {}", format_bytes(bytes),
+                              mention("gpu_memory")),
+                  bytes);
   }
   check(status, "allocate memory");
+  memory.get_deleter().charge = MemoryCharge(bytes, Memory::gpu);
   return memory;
 }
 
@@ -97,8 +110,8 @@ void StreamTimer::begin(cudaStream_t stream, Phase phase, double amount) {
   check(cudaEventRecord(begin_.get(), stream), "record an event");
 }
 
-void StreamTimer::end(cudaStream_t stream) {
-  check(cudaGetLastError(), phase_names[static_cast<std::size_t>(phase_)]);
+void StreamTimer::end(cudaStream_t stream, CallSite site) {
+  check(cudaGetLastError(), phase_names[static_cast<std::size_t>(phase_)], site);
   check(cudaEventRecord(end_.get(), stream), "record an event");
   pending_ = true;
 }
@@ -107,9 +120,9 @@ void StreamTimer::hold_back(cudaStream_t stream) const {
   check(cudaStreamWaitEvent(stream, end_.get()), "order its streams");
 }
 
-void StreamTimer::settle(const GpuClock* clock) {
+void StreamTimer::settle(const GpuClock* clock, CallSite site) {
   if (!std::exchange(pending_, false)) return;
-  check(cudaEventSynchronize(end_.get()), phase_names[static_cast<std::size_t>(phase_)]);
+  check(cudaEventSynchronize(end_.get()), phase_names[static_cast<std::size_t>(phase_)], site);
   if (clock != nullptr) clock->record(phase_, amount_, begin_.get(), end_.get());
 }
 

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "core/call_site.hpp"
+#include "core/memory_meter.hpp"
 #include "core/timeline.hpp"
 
 struct CUctx_st;
@@ -13,8 +15,8 @@ struct CUctx_st;
 // Checks and owners for the CUDA runtime.
 namespace corr::gpu {
 
-/// Throws GpuError, saying that `action` failed and why.
-void check(cudaError_t status, std::string_view action);
+/// Throws GpuError, saying that `action` failed, why, and at which line.
+void check(cudaError_t status, std::string_view action, CallSite site = CallSite::here());
 
 /// A function of the driver's library, which is loaded when needed so that corr also runs without one.
 void* driver_function(const char* name);
@@ -41,12 +43,20 @@ struct Destroyer {
 
 using Stream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
-using DeviceMemory = std::unique_ptr<void, Destroyer<cudaFree>>;
+
+struct DeviceFree {
+  void operator()(void* address) {
+    cudaFree(address);
+    charge = {};
+  }
+  MemoryCharge charge;
+};
+using DeviceMemory = std::unique_ptr<void, DeviceFree>;
 
 /// It does not synchronize with the default stream.
 Stream make_stream();
 Event make_event();
-/// Throws OutOfMemory.
+/// Throws GpuFull.
 DeviceMemory allocate_device(Index bytes);
 
 /// Puts GPU events on a timeline's clock.
@@ -67,11 +77,12 @@ class GpuClock {
 class StreamTimer {
  public:
   void begin(cudaStream_t stream, Phase phase, double amount);
-  void end(cudaStream_t stream);
+  /// Also throws the error of a launch that failed since begin().
+  void end(cudaStream_t stream, CallSite site = CallSite::here());
   /// Makes a stream's later work wait for the stretch.
   void hold_back(cudaStream_t stream) const;
   /// Waits for the stretch, if there is one, and records it on the clock, if there is one.
-  void settle(const GpuClock* clock);
+  void settle(const GpuClock* clock, CallSite site = CallSite::here());
   void forget() { pending_ = false; }
 
  private:

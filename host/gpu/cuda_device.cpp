@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <array>
 #include <bit>
 #include <corr/error.hpp>
@@ -19,8 +17,6 @@
 
 namespace corr::gpu {
 namespace {
-
-constexpr int oldest_compute_capability = 75;
 
 /// GPU memory that is kept from job to job.
 class DeviceArena {
@@ -50,21 +46,15 @@ class DeviceArena {
   Index bytes_ = 0;
 };
 
-int attribute(cudaDeviceAttr which, int device) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, device), "describe itself");
-  return value;
-}
-
 class CudaDevice : public GpuDevice {
  public:
   CudaDevice(int index, const GpuInfo& info) : index_(index), cpus_(cpus_near_gpu(info.pci_address)) {
     const char* wish = std::getenv("CORR_FUSED_KERNEL");
-    fused_ = info.compute_capability == 90 && !(wish != nullptr && std::string_view(wish) == "0");
+    fused_ = info.has_fused_kernel() && !(wish != nullptr && std::string_view(wish) == "0");
     const DeviceScope scope(index);
     context_ = std::make_unique<Context>();
     context_->device = index;
-    context_->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, index);
+    context_->multiprocessors = info.multiprocessors;
   }
 
   ~CudaDevice() override {
@@ -180,18 +170,6 @@ class CudaDevice : public GpuDevice {
 
 }  // namespace
 
-std::unique_ptr<GpuDevice> open_gpu(int index) {
-  const Survey found = survey();
-  if (!found.obstacle.empty()) throw GpuError("cannot use a GPU: " + found.obstacle);
-  if (index >= std::ssize(found.gpus)) {
-    throw GpuError(fmt::format("there is no GPU {}: this machine has {}, numbered from 0", index, found.gpus.size()));
-  }
-  const GpuInfo& info = found.gpus[index];
-  if (info.compute_capability < oldest_compute_capability) {
-    throw GpuError(fmt::format("cannot use the {}: it is sm_{}, and corr needs sm_{} or newer; use the CPU", info.name,
-                               info.compute_capability, oldest_compute_capability));
-  }
-  return std::make_unique<CudaDevice>(index, info);
-}
+std::unique_ptr<GpuDevice> open_gpu(int index) { return std::make_unique<CudaDevice>(index, describe_gpu(index)); }
 
 }  // namespace corr::gpu

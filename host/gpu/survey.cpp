@@ -2,11 +2,24 @@
 #include <fmt/core.h>
 
 #include "gpu/gpu_info.hpp"
+#include "model/gpu_device.hpp"
 
 namespace corr::gpu {
 namespace {
 
+constexpr int oldest_compute_capability = 75;
+
 std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+GpuInfo ask_about(int index) {
+  cudaDeviceProp gpu{};
+  cudaGetDeviceProperties(&gpu, index);
+  GpuInfo info{gpu.name, gpu.major * 10 + gpu.minor, static_cast<Index>(gpu.totalGlobalMem),
+               fmt::format("{:04x}:{:02x}:{:02x}.0", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID),
+               gpu.multiProcessorCount};
+  cudaDeviceGetAttribute(&info.float64_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
+  return info;
+}
 
 }  // namespace
 
@@ -26,14 +39,26 @@ Survey survey() {
   } else if (status != cudaSuccess) {
     found.obstacle = fmt::format("{}; check nvidia-smi and CUDA_VISIBLE_DEVICES", cudaGetErrorString(status));
   }
-  for (int index = 0; status == cudaSuccess && index < count; ++index) {
-    cudaDeviceProp gpu{};
-    cudaGetDeviceProperties(&gpu, index);
-    found.gpus.push_back({gpu.name, gpu.major * 10 + gpu.minor, static_cast<Index>(gpu.totalGlobalMem),
-                          fmt::format("{:04x}:{:02x}:{:02x}.0", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID)});
-  }
+  found.absent = driver == 0 || status == cudaErrorNoDevice;
+  for (int index = 0; status == cudaSuccess && index < count; ++index) found.gpus.push_back(ask_about(index));
   cudaGetLastError();
   return found;
+}
+
+GpuInfo describe_gpu(int index) {
+  const Survey found = survey();
+  if (found.absent) throw NoGpu("cannot use a GPU: " + found.obstacle);
+  if (!found.obstacle.empty()) throw GpuError("cannot use a GPU: " + found.obstacle);
+  if (index >= std::ssize(found.gpus)) {
+    throw GpuError(fmt::format("there is no GPU {}: this machine has {}, numbered from 0; choose one with {}", index,
+                               found.gpus.size(), mention("gpu")));
+  }
+  const GpuInfo& info = found.gpus[index];
+  if (info.compute_capability < oldest_compute_capability) {
+    throw GpuError(fmt::format("cannot use the {}: it is sm_{}, and corr needs sm_{} or newer; use {}", info.name,
+                               info.compute_capability, oldest_compute_capability, mention("device", "cpu")));
+  }
+  return info;
 }
 
 }  // namespace corr::gpu

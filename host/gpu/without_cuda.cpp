@@ -8,9 +8,12 @@ namespace corr::gpu {
 Survey survey() {
   return {.gpus = {},
           .obstacle = "this corr was built without CUDA; install the CUDA Toolkit and build it again",
-          .versions = "not built in"};
+          .versions = "not built in",
+          .absent = true};
 }
 
-std::unique_ptr<GpuDevice> open_gpu(int /*index*/) { throw GpuError("cannot use a GPU: " + survey().obstacle); }
+GpuInfo describe_gpu(int /*index*/) { throw NoGpu("cannot use a GPU: " + survey().obstacle); }
+
+std::unique_ptr<GpuDevice> open_gpu(int /*index*/) { throw NoGpu("cannot use a GPU: " + survey().obstacle); }
 
 }  // namespace corr::gpu

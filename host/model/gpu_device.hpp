@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/error.hpp>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -11,6 +12,18 @@
 #include "model/plan.hpp"
 
 namespace corr::gpu {
+
+/// There is no GPU at all, or this build cannot drive one. That is no fault, so Device::automatic does not warn of it.
+class NoGpu : public GpuError {
+ public:
+  using GpuError::GpuError;
+};
+
+/// The GPU has too little memory free, whatever the budget allows.
+class GpuFull : public OutOfMemory {
+ public:
+  using OutOfMemory::OutOfMemory;
+};
 
 /// The long-lived owner of one GPU's streams, memory, pinned ring and copy threads. No CUDA type shows here, so that
 /// the rest of the library builds without the Toolkit.

@@ -6,39 +6,65 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/precondition.hpp"
 #include "source/observation_subset.hpp"
 
 namespace corr {
 namespace {
 
-/// Adds each observation's number of missing cells to `gaps`.
-void count_gaps(const Source& source, std::vector<std::uint32_t>& gaps, ThreadPool& pool, Timeline& timeline) {
-  const SourceInfo& info = source.info();
-  const Pieces pieces(info, {0, info.rows}, 64 * kib);
-  const auto timer = timeline.measure(Phase::read, info.rows * info.columns * bytes_of(info.type));
-  pool.for_each(pieces.count(), [&](Index index, int) {
-    const Pieces::Piece piece = pieces[index];
-    with_type(info.type, [&]<class T>(T) {
-      Matrix<T> values(piece.rows.size(), piece.columns.size());
-      source.read(piece.rows, piece.columns, values.data(), values.columns());
-      for (Index i = 0; i < piece.rows.size(); ++i) {
-        for (Index j = 0; j < piece.columns.size(); ++j) {
-          if (!std::isfinite(values(i, j))) ++std::atomic_ref(gaps[piece.columns.begin + j]);
-        }
+void count_gaps_in(const Source& source, const Pieces::Piece& piece, std::vector<std::uint32_t>& gaps) {
+  with_type(source.info().type, [&]<class T>(T) {
+    Matrix<T> values(piece.rows.size(), piece.columns.size());
+    source.read(piece.rows, piece.columns, values.data(), values.columns());
+    for (Index i = 0; i < piece.rows.size(); ++i) {
+      for (Index j = 0; j < piece.columns.size(); ++j) {
+        if (!std::isfinite(values(i, j))) ++std::atomic_ref(gaps[piece.columns.begin + j]);
       }
-    });
+    }
   });
 }
 
+/// Adds each observation's number of missing cells to `gaps`.
+void count_gaps(const Source& source, std::vector<std::uint32_t>& gaps, ThreadPool& pool, Index host_bytes,
+                Timeline& timeline) {
+  constexpr Index piece_bytes = 64 * kib;
+  const SourceInfo& info = source.info();
+  const Pieces pieces(info, {0, info.rows}, piece_bytes);
+  const auto timer = timeline.measure(Phase::read, info.rows * info.columns * bytes_of(info.type));
+  const Index readers = std::clamp<Index>(host_bytes / (piece_bytes + info.read_buffer_bytes), 1, pool.workers());
+  std::atomic<Index> next = 0;
+  const Completion counted;
+  pool.spawn(counted, readers, [&](Index, int) {
+    for (Index index = next++; index < pieces.count() && !counted.cancelled(); index = next++) {
+      count_gaps_in(source, pieces[index], gaps);
+    }
+  });
+  counted.get();
+}
+
+Index sides_of(const Job& job) { return job.symmetric ? 1 : 2; }
+
 }  // namespace
 
-CompleteCases::CompleteCases(const Job& job, ThreadPool& pool, gpu::GpuDevice* gpu, Timeline& timeline) : job_(job) {
+Index CompleteCases::most_host_bytes(const Job& job) {
+  const auto buffer = [](const Source* source) {
+    return is_on_gpu(*source) ? 0 : ObservationSubset::buffer_bytes(source->info());
+  };
+  return sides_of(job) * job.observations() * Index{sizeof(Index)} + std::max(buffer(job.left), buffer(job.right));
+}
+
+CompleteCases::CompleteCases(const Job& job, ThreadPool& pool, Index host_bytes, gpu::GpuDevice* gpu,
+                             Timeline& timeline)
+    : job_(job) {
+  precondition(gpu != nullptr || !(is_on_gpu(*job.left) || is_on_gpu(*job.right)), "inputs in GPU memory have a GPU");
   const std::array sources{job.left, job.right};
-  const int sides = job.symmetric ? 1 : 2;
+  const Index sides = sides_of(job);
   std::vector<std::uint32_t> gaps(job.observations());
+  const Index gaps_bytes = std::ssize(gaps) * Index{sizeof(std::uint32_t)};
+  const MemoryCharge gaps_charge(gaps_bytes);
   for (int side = 0; side < sides; ++side) {
     is_on_gpu(*sources[side]) ? gpu->count_gaps(*sources[side], gaps, timeline)
-                              : count_gaps(*sources[side], gaps, pool, timeline);
+                              : count_gaps(*sources[side], gaps, pool, host_bytes - gaps_bytes, timeline);
   }
   missing_cells_ = std::accumulate(gaps.begin(), gaps.end(), Index{0});
   if (missing_cells_ == 0) return;
@@ -61,6 +87,7 @@ CompleteCases::CompleteCases(const Job& job, ThreadPool& pool, gpu::GpuDevice* g
       job_.reserved_host_bytes += info.columns * Index{sizeof(Index)};
     }
   }
+  lists_of_kept_ = MemoryCharge(job_.reserved_host_bytes - job.reserved_host_bytes);
   job_.left = subsets_[0].get();
   job_.right = subsets_[sides - 1].get();
 }

@@ -26,6 +26,30 @@ constexpr Costs cpu_thread{0, 1e-9, 3e-10, 3e-8, 3e-11, 5e-11, 1e-9, 6e-12, 2e-8
 constexpr Costs whole_gpu{3e-4, 3e-11, 2e-11, 1e-10, 1e-14, 5e-14, 4e-12, 4e-15, 2e-10};
 constexpr double written_byte = 3e-10;
 
+/// Scales the reference card's costs by what the driver tells of this one. Clock rates differ too little to matter.
+Costs costs_on(const gpu::GpuInfo& card) {
+  const int generation = card.compute_capability;
+  const double fewer = static_cast<double>(reference_gpu().multiprocessors) / std::max(card.multiprocessors, 1);
+  // Up to the A100, a multiprocessor has 64 float32 cores instead of 128.
+  const double cores = fewer * (generation <= 80 ? 2 : 1);
+  // Cards that are built for float64 have wider tensor cores, which also double their rate in float64.
+  const bool built_for_float64 = card.float64_slowdown <= 2;
+  const double tensor = built_for_float64 ? cores : 4 * fewer;
+  const double float64 = built_for_float64 ? cores : cores * card.float64_slowdown;
+  // PCIe 3, 4 and 5 carry about 12, 24 and 50 GB/s, and the host's copies about 35.
+  const double bus = generation < 80 ? 3 : generation < 90 ? 1.5 : 1;
+  Costs costs = whole_gpu;
+  costs.input_byte *= bus;
+  costs.output_byte *= bus;
+  costs.sorted_value *= cores;
+  costs.product_f32 *= tensor;
+  costs.product_f64 *= float64;
+  costs.reranked *= cores;
+  costs.sign *= tensor;
+  costs.inversion *= cores;
+  return costs;
+}
+
 double cells(const Job& job) { return static_cast<double>(job.rows()) * static_cast<double>(job.partners()); }
 
 double pair_seconds(const Job& job, const Costs& costs, double gap_share) {
@@ -53,20 +77,25 @@ double write_seconds(const Job& job) {
 
 }  // namespace
 
-double gpu_startup_seconds(const Job& job, double gap_share) {
-  const bool own_kernels = job.precision == Precision::f32 && job.math != Math::sgemm &&
+const gpu::GpuInfo& reference_gpu() {
+  static const gpu::GpuInfo h100{"H100", 90, 80 * gib, "", 132, 2};
+  return h100;
+}
+
+double gpu_startup_seconds(const Job& job, double gap_share, const gpu::GpuInfo& card) {
+  const bool own_kernels = card.has_fused_kernel() && job.precision == Precision::f32 && job.math != Math::sgemm &&
                            job.method != Method::kendall && (gap_share == 0 || job.method == Method::spearman);
   return own_kernels ? 0.33 : 0.7;
 }
 
-double gpu_saving(const Job& job, int threads, double gap_share) {
+double gpu_saving(const Job& job, int threads, double gap_share, const gpu::GpuInfo& card) {
   const double write = write_seconds(job);
   // A thread takes whole rows.
   const Index busy = std::min<Index>(threads, job.rows() + (job.symmetric ? 0 : job.partners()));
   const double compute = seconds(job, cpu_thread, gap_share) / static_cast<double>(busy);
   // The CPU's arithmetic and the writer compete for cores and memory, so one hides only about half of the other.
   const double on_cpu = std::max(write, compute) + std::min(write, compute) / 2;
-  return on_cpu - std::max(write, seconds(job, whole_gpu, gap_share));
+  return on_cpu - std::max(write, seconds(job, costs_on(card), gap_share));
 }
 
 double sample_gap_share(const Job& job) {

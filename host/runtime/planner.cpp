@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <bit>
 #include <corr/error.hpp>
 
@@ -122,6 +121,8 @@ class Planner {
     plan.executor_bytes = executor_bytes(job_, plan);
     plan.gpu_bytes = on_gpu_ ? job_.reserved_gpu_bytes + plan.backend_bytes : 0;
     plan.host_bytes = job_.reserved_host_bytes + plan.executor_bytes + (on_gpu_ ? 0 : plan.backend_bytes);
+    plan.host_bytes +=
+        plan.threads * std::max(job_.left->info().read_buffer_bytes, job_.right->info().read_buffer_bytes);
     if (on_gpu_ && plan.pinned_bytes == 0) {
       const Index buffers = ring_buffers_per_thread * plan.threads;
       const Index room = std::min(usable_host_ / 4, usable_host_ - plan.host_bytes);
@@ -170,10 +171,11 @@ class Planner {
   [[noreturn]] void refuse() const {
     const bool host = least_.host_bytes > limits_.host_bytes;
     const Index needed = host ? least_.host_bytes : least_.gpu_bytes;
-    throw OutOfMemory(fmt::format("{}: {} of {} memory is too little for this job; the least that would do is --{} {}",
-                                  job_.left->info().name, format_bytes(host ? limits_.host_bytes : limits_.gpu_bytes),
-                                  host ? "host" : "GPU", host ? "host-memory" : "gpu-memory", format_budget(needed)),
-                      needed);
+    throw OutOfMemory(
+        fmt::format("{}: {} of {} memory is too little for this job; the least that would do is {}",
+                    job_.left->info().name, format_bytes(host ? limits_.host_bytes : limits_.gpu_bytes),
+                    host ? "host" : "GPU", mention(host ? "host_memory" : "gpu_memory", format_budget(needed))),
+        needed);
   }
 
   const Job& job_;
@@ -186,11 +188,6 @@ class Planner {
 };
 
 }  // namespace
-
-std::string_view name_of(Product product) {
-  constexpr std::array names{"sgemm", "dgemm", "tensor", "exact", "int8"};
-  return names.at(static_cast<std::size_t>(product));
-}
 
 Plan make_plan(const Job& job, Device device, const Limits& limits) { return Planner(job, device, limits).best(); }
 

@@ -3,115 +3,59 @@
 #include <fmt/core.h>
 
 #include <corr/error.hpp>
-#include <future>
 #include <mutex>
 #include <new>
 #include <optional>
 
+#include "core/heartbeat.hpp"
 #include "core/host_memory.hpp"
 #include "core/machine.hpp"
+#include "core/memory_meter.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "model/edge_fields.hpp"
-#include "model/gpu_device.hpp"
 #include "run/executor.hpp"
 #include "runtime/complete_cases.hpp"
+#include "runtime/device_choice.hpp"
 #include "runtime/estimate.hpp"
-#include "runtime/planner.hpp"
 
 namespace corr {
 namespace {
 
 constexpr int most_threads = 1024;
+constexpr Index no_budget = std::numeric_limits<Index>::max();
 
 Limits limits_of(const Resources& resources) {
   if (resources.gpu < 0 || resources.gpu_memory < 0 || resources.host_memory < 0) {
-    throw UsageError("the GPU's index and the memory budgets cannot be negative");
+    throw UsageError(
+        fmt::format("{}, {} and {} cannot be negative", mention("gpu"), mention("gpu_memory"), mention("host_memory")));
   }
   if (resources.threads < 0 || resources.threads > most_threads) {
     throw UsageError(
-        fmt::format("the number of threads must be from 1 to {}, not {}", most_threads, resources.threads));
+        fmt::format("{} must be from 1 to {}, not {}", mention("threads"), most_threads, resources.threads));
   }
   return {.threads = resources.threads > 0 ? resources.threads : std::min(available_threads(), most_threads),
           .host_bytes = resources.host_memory > 0 ? resources.host_memory : available_host_bytes() / 4 * 3,
-          .gpu_bytes = resources.gpu_memory > 0 ? resources.gpu_memory : std::numeric_limits<Index>::max()};
+          .gpu_bytes = resources.gpu_memory > 0 ? resources.gpu_memory : no_budget};
 }
 
-bool needs_gpu(const Job& job) {
-  return job.delivery == Delivery::gpu_memory || is_on_gpu(*job.left) || is_on_gpu(*job.right);
-}
+/// What stays the same in a call of Runtime::run, whichever device does the work.
+struct Call {
+  const Sinks& sinks;
+  const Heartbeat::Progress& progress;
+  Timeline& timeline;
+
+  /// Grows whenever a sink may have been given a part of the result. Block sinks get their blocks as they come down,
+  /// which can be long before the band that holds them is written.
+  [[nodiscard]] double output_so_far() const {
+    return timeline.amount(Phase::write) + (sinks.blocks.empty() ? 0 : timeline.amount(Phase::download));
+  }
+};
 
 }  // namespace
 
 struct Runtime::State {
-  explicit State(const Resources& resources) : gpu_index(resources.gpu), limits(limits_of(resources)) {}
-
-  void start_gpu(Timeline& timeline, std::launch policy) {
-    if (gpu || starting_gpu.valid()) return;
-    // The caller's timeline may be gone before the start is over, so the span is recorded when it is collected.
-    starting_gpu = std::async(policy, [this, begin_ms = timeline.now_ms()] {
-      const Timeline own;
-      std::unique_ptr<gpu::GpuDevice> device = gpu::open_gpu(gpu_index);
-      startup = {Phase::startup, begin_ms, begin_ms + own.now_ms()};
-      return device;
-    });
-  }
-
-  gpu::GpuDevice& started_gpu(Timeline& timeline) {
-    if (!gpu) {
-      start_gpu(timeline, std::launch::deferred);
-      gpu = starting_gpu.get();
-      timeline.record(startup, 0);
-    }
-    return *gpu;
-  }
-
-  /// The GPU starts once the time that it would have saved, over this engine's jobs, repays its start.
-  bool gpu_pays(const Job& job) {
-    if (gpu_failed) return false;
-    const auto gain = [&](double gap_share) {
-      const double price = gpu || starting_gpu.valid() ? 0 : gpu_startup_seconds(job, gap_share) - forgone_seconds;
-      return gpu_saving(job, limits.threads, gap_share) - std::max(price, 0.0);
-    };
-    // The data is only looked at where gaps would change the answer.
-    const double gap_share = gain(0) <= 0 && gain(1) > 1e-3 ? sample_gap_share(job) : 0;
-    latest_saving = std::max(gpu_saving(job, limits.threads, gap_share), 0.0);
-    return gain(gap_share) > 0;
-  }
-
-  Plan plan_on_gpu(const Job& job, Timeline& timeline) {
-    if (!gpu) {
-      start_gpu(timeline, std::launch::async);
-      job.left->prefetch();
-      if (!job.symmetric) job.right->prefetch();
-    }
-    const gpu::GpuDevice& device = started_gpu(timeline);
-    Limits gpu_limits = limits;
-    gpu_limits.fused_kernel = device.has_fused_kernel();
-    const Plan plan = make_plan(job, Device::gpu, gpu_limits);
-    // Asking for the free memory is slow, so it is left until the engine would have to allocate.
-    if (plan.backend_bytes <= device.held_bytes()) return plan;
-    gpu_limits.gpu_bytes = std::min(gpu_limits.gpu_bytes, device.usable_bytes() + job.reserved_gpu_bytes);
-    return make_plan(job, Device::gpu, gpu_limits);
-  }
-
-  Plan plan(const Job& job, Timeline& timeline) {
-    latest_saving = 0;
-    if (needs_gpu(job) && job.device == Device::cpu) {
-      throw UsageError("the data is in GPU memory, so the device cannot be the CPU");
-    }
-    if (needs_gpu(job) || job.device == Device::gpu) return plan_on_gpu(job, timeline);
-    if (job.device == Device::automatic && gpu_pays(job)) {
-      try {
-        return plan_on_gpu(job, timeline);
-      } catch (const GpuError&) {
-        gpu_failed = !gpu;
-      } catch (const OutOfMemory& error) {
-        // A GPU that others have filled is no reason to fail, but a budget that the user set too low is.
-        if (error.bytes_needed() > limits.gpu_bytes) throw;
-      }
-    }
-    return make_plan(job, Device::cpu, limits);
-  }
+  State(const Resources& resources, GpuAccess access)
+      : limits(limits_of(resources)), gpu(resources.gpu, std::move(access)) {}
 
   ThreadPool& cpu_pool(int threads) {
     if (threads == 1) return calling_thread;
@@ -119,58 +63,102 @@ struct Runtime::State {
     return *pool;
   }
 
-  Report run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress, Timeline& timeline) {
-    const Plan chosen = plan(job, timeline);
-    forgone_seconds += latest_saving;
-    const bool on_gpu = chosen.device == Device::gpu;
-    const Index allocations_before = gpu ? gpu->allocations() : 0;
-    const Index backend_bytes = on_gpu ? 0 : round_up(chosen.backend_bytes, 256);
-    if (arena.bytes() + chosen.pinned_bytes + job.reserved_host_bytes > limits.host_bytes) arena.release(timeline);
-    auto* memory = static_cast<std::byte*>(arena.reserve(backend_bytes + chosen.executor_bytes, timeline));
+  void release_gpu(Timeline& timeline) {
+    if (gpu::GpuDevice* device = gpu.if_started()) device->release(timeline);
+    kept_pinned_bytes = 0;
+  }
+
+  /// Buffers that are kept from earlier jobs count against the budgets too, so those go that leave this plan no room.
+  void make_room(const Job& job, const Plan& plan, Index arena_bytes, Timeline& timeline) {
+    const bool on_gpu = plan.device == Device::gpu;
+    // FDR may fill all that the plan leaves over.
+    const Index spare = job.selection.fdr ? 0 : plan.spare_host_bytes;
+    const Index idle_pinned_bytes = std::max<Index>(kept_pinned_bytes - plan.pinned_bytes, 0);
+    if (arena.bytes() > arena_bytes && arena.bytes() - arena_bytes + idle_pinned_bytes > spare) arena.release(timeline);
+    const Index gpu_growth = on_gpu ? std::max<Index>(plan.backend_bytes - gpu.if_started()->held_bytes(), 0) : 0;
+    const bool crowded = idle_pinned_bytes > spare || meter->held(Memory::gpu) + gpu_growth > limits.gpu_bytes;
+    // Reserved bytes are copies that this job reads, and run_complete() has made room before making them.
+    if (crowded && job.reserved_gpu_bytes == 0) release_gpu(timeline);
+  }
+
+  Report run_choice(const Job& job, const DeviceChoice::Choice& choice, const Call& call) {
+    const Plan& plan = choice.plan;
+    gpu::GpuDevice* const device = plan.device == Device::gpu ? gpu.if_started() : nullptr;
+    const Index backend_bytes = device != nullptr ? 0 : round_up(plan.backend_bytes, Carver::alignment);
+    make_room(job, plan, backend_bytes + plan.executor_bytes, call.timeline);
+    auto* memory = static_cast<std::byte*>(arena.reserve(backend_bytes + plan.executor_bytes, call.timeline));
+    const Index allocations_before = device != nullptr ? device->allocations() : 0;
+    if (device != nullptr) kept_pinned_bytes = plan.pinned_bytes;
     const std::unique_ptr<Backend> backend =
-        on_gpu ? gpu->make_backend(job, chosen, timeline)
-               : cpu::make_backend(job, chosen, memory, cpu_pool(chosen.threads), timeline);
+        device != nullptr ? device->make_backend(job, plan, call.timeline)
+                          : cpu::make_backend(job, plan, memory, cpu_pool(plan.threads), call.timeline);
 
     Report report;
-    execute({job, chosen, sinks, *backend, memory + backend_bytes, on_gpu ? gpu->pool() : cpu_pool(chosen.threads),
-             chosen.threads == 1 ? calling_thread : writer, timeline, progress},
+    if (!choice.warning.empty()) report.warnings.push_back(choice.warning);
+    execute({job, plan, call.sinks, *backend, memory + backend_bytes,
+             device != nullptr ? device->pool() : cpu_pool(plan.threads), plan.threads == 1 ? calling_thread : writer,
+             call.timeline, call.progress},
             report);
-    report.device = chosen.device;
-    report.math = name_of(chosen.product);
-    report.pinned_bytes = chosen.pinned_bytes;
-    report.peak_gpu_bytes = chosen.gpu_bytes;
-    report.peak_host_bytes = chosen.host_bytes;
-    report.gpu_allocations = (gpu ? gpu->allocations() : 0) - allocations_before;
+    report.device = plan.device;
+    report.math = name_of(plan.product);
+    report.pinned_bytes = plan.pinned_bytes;
+    report.gpu_allocations = device != nullptr ? device->allocations() - allocations_before : 0;
+    last_plan = plan;
     return report;
   }
 
-  Report run_complete(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress,
-                      Timeline& timeline) {
-    const CompleteCases cases(job, cpu_pool(useful_cpu_threads(job, limits.threads)),
-                              needs_gpu(job) ? &started_gpu(timeline) : nullptr, timeline);
-    Report report = run(cases.job(), sinks, progress, timeline);
+  /// Starts again on the CPU if the GPU fails while the sinks have nothing yet.
+  Report run(const Job& job, const Call& call) {
+    DeviceChoice::Choice choice = devices.choose(job, call.timeline);
+    devices.commit(choice);
+    const double output_before = call.output_so_far();
+    const auto fall_back = [&](const Error& failure) {
+      if (!may_fall_back(job) || call.output_so_far() > output_before) return false;
+      choice = devices.fall_back(job, failure);
+      return true;
+    };
+    try {
+      return run_choice(job, choice, call);
+    } catch (const GpuError& failure) {
+      if (choice.plan.device != Device::gpu || !fall_back(failure)) throw;
+    } catch (const gpu::GpuFull& failure) {
+      if (!fall_back(failure)) throw;
+    }
+    return run_choice(job, choice, call);
+  }
+
+  Report run_complete(const Job& job, const Call& call) {
+    // The copies of inputs in GPU memory come before the plan, so they cannot wait for make_room().
+    if (needs_gpu(job) && limits.gpu_bytes != no_budget) release_gpu(call.timeline);
+    const auto host_room = [&] {
+      return limits.host_bytes - job.reserved_host_bytes - arena.bytes() - kept_pinned_bytes;
+    };
+    if (host_room() < CompleteCases::most_host_bytes(job) + mib) arena.release(call.timeline);
+    const CompleteCases cases(job, cpu_pool(useful_cpu_threads(job, limits.threads)), host_room(),
+                              needs_gpu(job) ? &gpu.started(call.timeline) : nullptr, call.timeline);
+    Report report = run(cases.job(), call);
     cases.summarize(report);
     return report;
   }
 
-  const int gpu_index;
   const Limits limits;
+  const std::shared_ptr<MemoryMeter> meter = std::make_shared<MemoryMeter>();
   std::mutex turn;
   Report last_report;
+  Plan last_plan;
   HostArena arena;
+  Index kept_pinned_bytes = 0;
   ThreadPool calling_thread{0};
   ThreadPool writer{1};
   std::optional<ThreadPool> pool;
-
-  std::unique_ptr<gpu::GpuDevice> gpu;
-  Span startup{};
-  std::future<std::unique_ptr<gpu::GpuDevice>> starting_gpu;
-  bool gpu_failed = false;
-  double latest_saving = 0;
-  double forgone_seconds = 0;
+  LazyGpu gpu;
+  DeviceChoice devices{gpu, limits};
 };
 
-Runtime::Runtime(const Resources& resources) : state_(std::make_unique<State>(resources)) {}
+Runtime::Runtime(const Resources& resources) : Runtime(resources, GpuAccess{}) {}
+
+Runtime::Runtime(const Resources& resources, GpuAccess access)
+    : state_(std::make_unique<State>(resources, std::move(access))) {}
 
 Runtime::~Runtime() = default;
 
@@ -178,30 +166,40 @@ int Runtime::threads() const { return state_->limits.threads; }
 
 Index Runtime::host_budget() const { return state_->limits.host_bytes; }
 
+const std::shared_ptr<MemoryMeter>& Runtime::meter() const { return state_->meter; }
+
 void Runtime::start_gpu(Timeline& timeline) {
   const std::lock_guard lock(state_->turn);
-  state_->start_gpu(timeline, std::launch::async);
+  state_->gpu.start_in_background(timeline);
 }
 
 Plan Runtime::plan(const Job& job, Timeline& timeline) {
   check_job(job);
   const std::lock_guard lock(state_->turn);
-  return state_->plan(job, timeline);
+  Job planned = job;
+  if (job.missing == Missing::complete) planned.reserved_host_bytes += CompleteCases::most_host_bytes(job);
+  return state_->devices.choose(planned, timeline).plan;
 }
 
 Report Runtime::run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress,
                     Timeline& timeline) try {
   check_job(job);
   const std::lock_guard lock(state_->turn);
-  Report report = job.missing == Missing::complete ? state_->run_complete(job, sinks, progress, timeline)
-                                                   : state_->run(job, sinks, progress, timeline);
+  // A caller that has the meter already is measuring a longer stretch, of which this is a part.
+  if (MemoryMeter::current() != meter()) meter()->restart_peaks();
+  const MemoryMeter::Scope metered(meter());
+  const Heartbeat heartbeat(progress);
+  const Call call{sinks, heartbeat.progress(), timeline};
+  Report report = job.missing == Missing::complete ? state_->run_complete(job, call) : state_->run(job, call);
   report.rows = job.rows();
   report.columns = job.observations();
+  report.peak_host_bytes = meter()->peak(Memory::host);
+  report.peak_gpu_bytes = meter()->peak(Memory::gpu);
   timeline.summarize(report);
   state_->last_report = report;
   return report;
 } catch (const std::bad_alloc&) {
-  throw OutOfMemory("out of host memory; free some, or set a lower host memory budget", 0);
+  throw OutOfMemory(fmt::format("out of host memory; free some, or set a lower {}", mention("host_memory")), 0);
 }
 
 void Runtime::split(const EdgeArrays& out, std::span<const Edge> edges) {
@@ -211,8 +209,9 @@ void Runtime::split(const EdgeArrays& out, std::span<const Edge> edges) {
   if (fields.front().array.memory == Memory::host) {
     return split_on_host(fields, edges, state_->cpu_pool(std::ssize(edges) > edges_per_split ? threads() : 1));
   }
+  const MemoryMeter::Scope metered(meter());
   Timeline unreported;
-  state_->started_gpu(unreported).upload_edges(fields, edges, unreported);
+  state_->gpu.started(unreported).upload_edges(fields, edges, unreported);
 }
 
 Report Runtime::last_report() const {
@@ -220,10 +219,15 @@ Report Runtime::last_report() const {
   return state_->last_report;
 }
 
+Plan Runtime::last_plan() const {
+  const std::lock_guard lock(state_->turn);
+  return state_->last_plan;
+}
+
 void Runtime::release(Timeline& timeline) {
   const std::lock_guard lock(state_->turn);
   state_->arena.release(timeline);
-  if (state_->gpu) state_->gpu->release(timeline);
+  state_->release_gpu(timeline);
 }
 
 }  // namespace corr

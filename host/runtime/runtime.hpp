@@ -11,17 +11,24 @@
 
 namespace corr {
 
+struct GpuAccess;
+class MemoryMeter;
+
 /// What an Engine is inside: the long-lived threads and memory, and the way from a Job to its Sinks.
 /// The command line uses it directly, because its sources and sinks are files.
 class Runtime {
  public:
   explicit Runtime(const Resources& resources);
+  Runtime(const Resources& resources, GpuAccess access);
   ~Runtime();
 
   /// How many threads the resources allow.
   [[nodiscard]] int threads() const;
   /// The host budget, as given or as chosen.
   [[nodiscard]] Index host_budget() const;
+  /// What a report's peaks are read from. To have what comes before run() counted too, restart its peaks and hold a
+  /// MemoryMeter::Scope.
+  [[nodiscard]] const std::shared_ptr<MemoryMeter>& meter() const;
 
   /// Starts the GPU in the background, so that the caller can read meanwhile. A failure shows when a job needs it.
   void start_gpu(Timeline& timeline);
@@ -35,6 +42,8 @@ class Runtime {
   void split(const EdgeArrays& out, std::span<const Edge> edges);
 
   [[nodiscard]] Report last_report() const;
+  /// The plan that the last job ran by. It differs from what plan() gave if the CPU had to stand in for the GPU.
+  [[nodiscard]] Plan last_plan() const;
 
   /// Frees the host, pinned and GPU buffers, as the free phase.
   void release(Timeline& timeline);

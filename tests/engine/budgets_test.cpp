@@ -60,6 +60,28 @@ TEST_P(EngineTest, FdrSurvivorsPastTheHostBudgetAreRefusedWithWhatWouldDo) {
   EXPECT_EQ(answer(request, roomier).edges.size(), 2 * 600);
 }
 
+TEST_P(EngineTest, ThePeakCountsFdrsTable) {
+  const auto x = make_sample(Kind::near_one, 600, 12);
+  const Request request{.x = x, .selection = Selection{.top_k = 2, .fdr = 0.05}};
+  const Resources budgets = budgets_for_fdr(request);
+  Engine cramped(budgets);
+  answer(request, cramped);
+  // A p and a q for each pair, since all pass.
+  EXPECT_GT(cramped.last_report().peak_host_bytes, 600 * 599 / 2 * 16);
+  EXPECT_LE(cramped.last_report().peak_host_bytes, budgets.host_memory);
+}
+
+TEST_P(EngineTest, BuffersKeptFromAnEarlierJobLeaveFdrItsRoom) {
+  const auto x = make_sample(Kind::near_one, 600, 12);
+  const Request request{.x = x, .selection = Selection{.top_k = 2, .fdr = 0.05}};
+  const Index budget = budgets_for_fdr(request).host_memory;
+  Engine cramped({.host_memory = budget});
+  answer({.x = make_sample(Kind::grouped, 900, 1000), .selection = Selection{.threshold = 0.9}}, cramped);
+  EXPECT_GT(cramped.last_report().peak_host_bytes, budget / 3);
+  answer(request, cramped);
+  EXPECT_LE(cramped.last_report().peak_host_bytes, budget);
+}
+
 TEST_P(EngineTest, AnyNumberOfThreads) {
   for (const int threads : {1, 3, 19}) {
     Engine threaded({.threads = threads});

@@ -183,6 +183,26 @@ TEST_F(GpuMemory, WaitsForTheCallersStream) {
   EXPECT_TRUE(is_right(request, answer));
 }
 
+TEST_F(GpuMemory, ThePeakCountsTheCopyThatCompleteCasesMakeAndKeepsTheBudget) {
+  auto x = make_sample(Kind::grouped, 1000, 2000);
+  const auto whole = upload(x.view());
+  x.values[5] = NAN;
+  const auto gappy = upload(x.view());
+  constexpr Index budget = 12 * mib;
+  Engine cramped({.gpu_memory = budget});
+  for (const auto& input : {whole, gappy, whole}) {
+    cramped.correlate(input, {.missing = input.data == gappy.data ? Missing::complete : Missing::pairwise});
+    EXPECT_GT(cramped.last_report().peak_gpu_bytes, input.data == gappy.data ? 1000 * 1999 * 4 : 0);
+    EXPECT_LE(cramped.last_report().peak_gpu_bytes, budget);
+  }
+}
+
+TEST_F(GpuMemory, AnErrorSaysWhereItArose) {
+  const std::string origin = fmt::format("(cudaErrorInvalidValue at gpu_memory_test.cpp:{})", __LINE__ + 1);
+  const auto fail = [] { gpu::check(cudaErrorInvalidValue, "copy"); };
+  EXPECT_THAT(fail, ThrowsMessage<GpuError>(HasSubstr(origin)));
+}
+
 TEST_F(GpuMemory, MislabelledMemoryIsRefused) {
   const auto x = make_sample(Kind::grouped, 8, 20);
   EXPECT_THAT([&] { engine_.correlate(x.view().on_gpu()); }, ThrowsMessage<UsageError>(HasSubstr("host memory")));

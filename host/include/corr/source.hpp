@@ -50,6 +50,8 @@ struct SourceInfo {
   bool on_disk = false;
   /// One for each variable, or empty.
   std::vector<Locus> loci{};
+  /// The most host memory that one call of read() allocates for a moment. The plan leaves each thread room for it.
+  Index read_buffer_bytes = 0;
 };
 
 /// Variables in rows, which can be read again, in any order, from several threads at once.
