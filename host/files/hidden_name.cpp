@@ -10,8 +10,8 @@
 namespace corr {
 namespace {
 
-/// A signal handler can take no lock, so the names lie in fixed slots: more than a run has outputs.
-std::array<std::atomic<const char*>, 16> live_names;
+/// A signal handler can take no lock, so the names lie in fixed slots, more than a run's outputs need.
+std::array<std::atomic<const char*>, 64> live_names;
 
 void replace_slot(const char* before, const char* after) {
   for (auto& slot : live_names) {
@@ -33,7 +33,12 @@ HiddenName::HiddenName(const std::filesystem::path& target) : path_(target.paren
 }
 
 HiddenName::~HiddenName() {
-  unlink(c_str());
+  if (!kept_) unlink(c_str());
+  replace_slot(c_str(), nullptr);
+}
+
+void HiddenName::keep() {
+  kept_ = true;
   replace_slot(c_str(), nullptr);
 }
 

@@ -18,6 +18,7 @@ InputFile::InputFile(std::string path) : name_(std::move(path)) {
   file_ = Descriptor(open(name_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file_.is_open() || fstat(file_.get(), &status) != 0) fail(errno);
+  version_ = FileVersion(file_);
   if (S_ISDIR(status.st_mode)) fail(EISDIR);
   if (!S_ISREG(status.st_mode)) {
     throw InputError(fmt::format("{}: is a pipe or a device, but an array is read out of order; save it first", name_));

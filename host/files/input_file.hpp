@@ -8,6 +8,7 @@
 
 #include "core/range.hpp"
 #include "files/descriptor.hpp"
+#include "files/file_version.hpp"
 
 namespace corr {
 
@@ -28,12 +29,15 @@ class InputFile {
   [[nodiscard]] std::string head(Index most) const;
   /// Asks the kernel to fetch the bytes.
   void will_need(Range bytes) const;
+  /// Throws InputError if the file has been written to since it was opened.
+  void check_unchanged() const { version_.check(file_, name_); }
 
  private:
   [[noreturn]] void fail(int error) const;
 
   std::string name_;
   Descriptor file_;
+  FileVersion version_;
   Index size_ = 0;
 };
 

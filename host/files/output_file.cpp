@@ -5,12 +5,14 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
 #include <vector>
 
 #include "core/faults.hpp"
+#include "core/precondition.hpp"
 #include "files/io_vectors.hpp"
 #include "files/paths.hpp"
 
@@ -56,7 +58,7 @@ void OutputFile::open_draft(Draft draft) {
   struct stat earlier {};
   const bool replaces = stat(target_.c_str(), &earlier) == 0;
   if (!replaces && errno != ENOENT) fail(errno);
-  if (replaces && S_ISDIR(earlier.st_mode)) fail(EISDIR);
+  check_replaceable();
   if (replaces && access(target_.c_str(), W_OK) != 0) fail(errno);
 
   if (draft == Draft::unnamed) {
@@ -70,6 +72,13 @@ void OutputFile::open_draft(Draft draft) {
   }
   // A result that was private stays so. Some file systems have no modes, so this may fail.
   if (replaces) fchmod(file_.get(), earlier.st_mode & 0777);
+}
+
+void OutputFile::check_replaceable() const {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(target_, ignored)) fail(EISDIR);
+  if (const auto obstacle = obstacle_to_naming(target_))
+    throw Error(fmt::format("{}: cannot write: {}", name_, *obstacle));
 }
 
 void OutputFile::write(std::span<const std::string_view> pieces) {
@@ -92,6 +101,7 @@ void OutputFile::write(std::span<const std::string_view> pieces) {
 }
 
 void OutputFile::overwrite(Index offset, std::string_view bytes) {
+  precondition(!is_stream() && offset + std::ssize(bytes) <= size_, "only a file's written bytes are overwritten");
   if (faults::strikes()) fail(ENOSPC);
   const ssize_t written = pwrite(file_.get(), bytes.data(), bytes.size(), offset);
   if (written != std::ssize(bytes)) fail(written < 0 ? errno : ENOSPC);
@@ -103,10 +113,12 @@ void OutputFile::reserve(Index bytes) {
 }
 
 std::string OutputFile::read_back_path() const {
+  precondition(!is_stream(), "a stream is not read back");
   return hidden_ ? hidden_->c_str() : fmt::format("/proc/self/fd/{}", file_.get());
 }
 
 void OutputFile::stage() {
+  check_replaceable();
   if (faults::strikes()) fail(ENOSPC);
   if (hidden_) {
     // A network file system reports a failed write only when a descriptor is closed.
@@ -123,19 +135,51 @@ void OutputFile::commit() {
   commit_together({&self, 1});
 }
 
-void OutputFile::commit_together(std::span<OutputFile* const> files) {
-  // Freeing a large earlier file takes seconds. Held open, it is freed after the last rename, not between two.
-  std::vector<Descriptor> earlier_files;
-  for (OutputFile* file : files) {
-    if (file->is_stream()) continue;
-    earlier_files.emplace_back(open(file->target_.c_str(), O_PATH | O_CLOEXEC));
-    file->stage();
+void OutputFile::take_name(bool undoable) {
+  if (faults::strikes()) fail(ENOSPC);
+  if (undoable && access(target_.c_str(), F_OK) == 0) {
+    earlier_.emplace(target_);
+    // A second link leaves the earlier file under its own name too, should the process be killed now. A file system
+    // without links has to move it.
+    if (link(target_.c_str(), earlier_->c_str()) != 0 && std::rename(target_.c_str(), earlier_->c_str()) != 0) {
+      const int error = errno;
+      earlier_.reset();
+      fail(error);
+    }
   }
-  for (OutputFile* file : files) {
-    if (!file->hidden_) continue;
-    if (std::rename(file->hidden_->c_str(), file->target_.c_str()) != 0) file->fail(errno);
-    file->hidden_.reset();
+  if (std::rename(hidden_->c_str(), target_.c_str()) != 0) fail(errno);
+  named_ = true;
+  hidden_.reset();
+}
+
+std::string OutputFile::give_name_back() {
+  const bool named = std::exchange(named_, false);
+  if (!earlier_) return named && unlink(target_.c_str()) != 0 ? fmt::format("{} is new; ", name_) : "";
+  std::string trouble;
+  if (std::rename(earlier_->c_str(), target_.c_str()) != 0) {
+    earlier_->keep();
+    trouble = fmt::format("the earlier {} is now {}; ", name_, earlier_->c_str());
   }
+  earlier_.reset();
+  return trouble;
+}
+
+void OutputFile::commit_together(std::span<OutputFile* const> outputs) {
+  std::vector<OutputFile*> files;
+  std::copy_if(outputs.begin(), outputs.end(), std::back_inserter(files),
+               [](auto* file) { return !file->is_stream(); });
+  for (OutputFile* file : files) file->stage();
+  try {
+    // Nothing can fail after the last one, so a single output is a single rename.
+    for (OutputFile* file : files) file->take_name(file != files.back());
+  } catch (Error& error) {
+    std::string trouble;
+    for (OutputFile* file : files) trouble += file->give_name_back();
+    error.reword(trouble.append(error.text()));
+    throw;
+  }
+  // Freeing a large earlier file takes seconds, which is one more reason to do it only now.
+  for (OutputFile* file : files) file->earlier_.reset();
 }
 
 void OutputFile::fail(int error) const {

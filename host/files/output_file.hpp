@@ -41,18 +41,26 @@ class OutputFile {
   [[nodiscard]] std::string read_back_path() const;
 
   void commit();
-  /// Does all that can fail for want of room first, and only then replaces the earlier files.
+  /// Does all that can fail for want of room first, and only then replaces the earlier files. If one cannot be
+  /// replaced, those before it are put back.
   static void commit_together(std::span<OutputFile* const> files);
 
  private:
   void open_draft(Draft draft);
+  void check_replaceable() const;
   void stage();
+  void take_name(bool undoable);
+  /// Undoes take_name(). Returns words for the user if it cannot.
+  std::string give_name_back();
   [[noreturn]] void fail(int error) const;
 
   std::string name_;
   std::filesystem::path target_;
   Descriptor file_;
   std::optional<HiddenName> hidden_;
+  /// Where the earlier file waits until all outputs have their names.
+  std::optional<HiddenName> earlier_;
+  bool named_ = false;
   Index size_ = 0;
 };
 

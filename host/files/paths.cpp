@@ -1,5 +1,6 @@
 #include "files/paths.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -19,6 +20,11 @@ std::optional<Status> status_of(const fs::path& path) {
 }
 
 bool same_inode(const Status& a, const Status& b) { return a.st_dev == b.st_dev && a.st_ino == b.st_ino; }
+
+std::optional<struct statx> attributes_of(const fs::path& path) {
+  struct statx status {};
+  return statx(AT_FDCWD, path.c_str(), 0, STATX_MODE | STATX_UID, &status) == 0 ? std::optional(status) : std::nullopt;
+}
 
 }  // namespace
 
@@ -60,6 +66,24 @@ bool discards(const std::string& path) {
   const auto status = status_of(path);
   const auto null = status_of("/dev/null");
   return status && null && same_inode(*status, *null);
+}
+
+std::optional<std::string_view> obstacle_to_naming(const fs::path& target) {
+  const auto folder = attributes_of(target.parent_path());
+  const auto file = attributes_of(target);
+  if (!folder) return std::nullopt;
+  if (((folder->stx_attributes | (file ? file->stx_attributes : 0)) & STATX_ATTR_APPEND) != 0) {
+    return "it or its folder is append-only; write somewhere else";
+  }
+  if (!file) return std::nullopt;
+  if ((file->stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+    return "it is a mount point, which cannot be replaced; mount its folder instead of the file";
+  }
+  const uid_t user = geteuid();
+  if ((folder->stx_mode & S_ISVTX) != 0 && user != 0 && user != file->stx_uid && user != folder->stx_uid) {
+    return "it is another user's file in a sticky folder, where only its owner may replace it; choose another name";
+  }
+  return std::nullopt;
 }
 
 std::optional<Disk> disk_of(const std::string& path) {

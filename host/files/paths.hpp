@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace corr {
 
@@ -21,6 +22,9 @@ bool is_stream(const std::string& path);
 
 /// Whether the path is /dev/null under any name.
 bool discards(const std::string& path);
+
+/// Why a rename onto this absolute path would fail although its folder is writable, with the remedy.
+std::optional<std::string_view> obstacle_to_naming(const std::filesystem::path& target);
 
 struct Disk {
   /// Equal for paths on one file system.

@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -55,7 +58,7 @@ TEST_P(AnyDraft, AFailureAtAnyStepLeavesAllEarlierFilesAndNoLitter) {
     second.overwrite(0, "3");
     OutputFile::commit_together(std::array{&first, &second});
   };
-  for (Index step = 1; step <= 5; ++step) {
+  for (Index step = 1; step <= 7; ++step) {
     faults::arm(step);
     EXPECT_THAT(attempt, ThrowsMessage<Error>(HasSubstr("No space left")));
     EXPECT_EQ(folder.read("a"), "earlier");
@@ -63,6 +66,31 @@ TEST_P(AnyDraft, AFailureAtAnyStepLeavesAllEarlierFilesAndNoLitter) {
   }
   attempt();
   EXPECT_EQ(folder.read("a") + folder.read("b"), "13");
+}
+
+TEST_P(AnyDraft, AnOutputThatCannotBeNamedTakesBackThoseBeforeIt) {
+  {
+    OutputFile replacing(folder.write("a", "earlier"), GetParam());
+    OutputFile fresh(folder.path("b"), GetParam());
+    OutputFile last(folder.write("c", "earlier too"), GetParam());
+    // Three are staged and two are named.
+    faults::arm(6);
+    EXPECT_THROW(OutputFile::commit_together(std::array{&replacing, &fresh, &last}), Error);
+  }
+  EXPECT_EQ(folder.read("a") + ", " + folder.read("c"), "earlier, earlier too");
+  EXPECT_THAT(folder.names(), ElementsAre("a", "c"));
+}
+
+TEST_P(AnyDraft, AFolderThatTakesAnOutputsNameMeanwhileCostsNoEarlierFile) {
+  OutputFile first(folder.write("a", "earlier"), GetParam());
+  OutputFile second(folder.path("b"), GetParam());
+  fs::create_directory(folder.path("b"));
+  EXPECT_THAT(
+      [&] {
+        OutputFile::commit_together(std::array{&first, &second});
+      },
+      ThrowsMessage<Error>(HasSubstr("Is a directory")));
+  EXPECT_EQ(folder.read("a"), "earlier");
 }
 
 TEST_P(AnyDraft, WritesThroughLinksEvenDanglingOnes) {
@@ -94,6 +122,58 @@ TEST_P(AnyDraft, RefusesAtOnceWhatItCouldNotCommit) {
   EXPECT_THAT(opening("."), ThrowsMessage<Error>(HasSubstr("Is a directory")));
   EXPECT_THAT(opening("loop"), ThrowsMessage<Error>(HasSubstr("symbolic links")));
   EXPECT_THAT(opening(std::string(256, 'n')), ThrowsMessage<Error>(HasSubstr("too long")));
+}
+
+enum Outcome { opened, refused, refused_for_another_reason, not_allowed };
+
+/// Opens the output in a child process, since `set_up` changes the process for good.
+int open_in_child(const std::function<bool()>& set_up, const std::string& path, std::string_view reason) {
+  const auto attempt = [&] {
+    if (!set_up()) return not_allowed;
+    try {
+      const OutputFile file(path);
+      return opened;
+    } catch (const Error& error) {
+      return error.text().find(reason) != std::string_view::npos ? refused : refused_for_another_reason;
+    }
+  };
+  const pid_t child = fork();
+  if (child == 0) _exit(attempt());
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+TEST(OutputFile, RefusesAnotherUsersFileOnlyInAStickyFolder) {
+  const testing::ScratchFolder folder;
+  const std::string path = folder.write("r", "earlier");
+  fs::permissions(path, fs::perms{0666});
+  fs::permissions(folder.path(), fs::perms{01777});
+  constexpr uid_t nobody = 65534;
+  const auto become_nobody = [] { return geteuid() == 0 && setuid(nobody) == 0; };
+  const int outcome = open_in_child(become_nobody, path, "sticky folder");
+  if (outcome == not_allowed) GTEST_SKIP() << "only root can be two users";
+  EXPECT_EQ(outcome, refused);
+  EXPECT_EQ(open_in_child(become_nobody, folder.path("new"), ""), opened);
+  fs::permissions(folder.path(), fs::perms{0777});
+  EXPECT_EQ(open_in_child(become_nobody, path, ""), opened);
+}
+
+TEST(OutputFile, RefusesAFileThatIsMountedOnItsOwn) {
+  const testing::ScratchFolder folder;
+  const std::string outside = folder.write("outside", "earlier");
+  const std::string path = folder.write("r", "");
+  const auto bind_privately = [&] {
+    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && mount(outside.c_str(), path.c_str(), "", MS_BIND, nullptr) == 0;
+  };
+  const int outcome = open_in_child(bind_privately, path, "mount point");
+  if (outcome == not_allowed) GTEST_SKIP() << "this system gives no private mount namespace";
+  EXPECT_EQ(outcome, refused);
+}
+
+TEST(OutputFile, ChecksWhatItsCallersPromise) {
+  OutputFile stream("/dev/null");
+  EXPECT_THAT([&] { stream.overwrite(0, "x"); }, ThrowsMessage<Error>(HasSubstr("internal error at output_file.cpp:")));
 }
 
 TEST(OutputFile, ASignalHandlerCanRemoveHiddenDrafts) {
@@ -142,13 +222,6 @@ TEST(Paths, SameFileSeesThroughLinksAndDots) {
   EXPECT_TRUE(same_file(folder.path("dangling"), folder.path("here/./future")));
   EXPECT_FALSE(same_file(folder.path("a"), folder.write("b", "1")));
   EXPECT_FALSE(same_file("/dev/null", "/dev/null"));
-}
-
-TEST(InputFile, SaysSoWhenTheFileShrinks) {
-  const testing::ScratchFolder folder;
-  const InputFile file(folder.write("a", "0123456789"));
-  fs::resize_file(folder.path("a"), 4);
-  EXPECT_THAT([&] { return file.head(10); }, ThrowsMessage<InputError>(HasSubstr("byte 4: the file shrank")));
 }
 
 }  // namespace

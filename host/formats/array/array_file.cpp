@@ -17,6 +17,8 @@ namespace {
 constexpr Index buffer_bytes = 256 * kib;
 /// Copying this much costs as much as a system call, so shorter gaps are read and shorter rows are buffered.
 constexpr Index call_bytes = 4 * kib;
+/// A transposition needs this many lines at once to fill whole cache lines of its destination.
+constexpr Index transposed_lines = 32;
 
 template <class Parse>
 ArrayLayout parse_head(const InputFile& file, Index head_bytes, Parse parse) {
@@ -50,6 +52,9 @@ ArrayFile::ArrayFile(InputFile file, const ArrayLayout& layout)
            .float64_array = layout.type == ElementType::f64,
            .column_major = layout_.column_major,
            .on_disk = true};
+  // Each line in the buffer may bring a short gap with it.
+  info_.read_buffer_bytes =
+      std::min(file_.size(), buffer_bytes + (layout_.column_major ? transposed_lines : 1) * call_bytes);
 }
 
 Index ArrayFile::offset_of(Index line, Index place) const {
@@ -83,8 +88,7 @@ void ArrayFile::read_in_place(Range rows, Range columns, std::byte* out, Index s
 }
 
 void ArrayFile::read_and_convert(Range lines, Range places, std::byte* out, Index stride) const {
-  // A transposition needs enough lines at once to fill whole cache lines of its destination.
-  const Index least_lines = layout_.column_major ? std::min<Index>(lines.size(), 32) : 1;
+  const Index least_lines = layout_.column_major ? std::min<Index>(lines.size(), transposed_lines) : 1;
   const Index width = std::min(places.size(), buffer_bytes / least_lines / element_bytes_);
   const bool through_gaps = (line_length() - width) * element_bytes_ < call_bytes;
   // The padding keeps lines of a power-of-two length out of each other's cache sets.

@@ -22,6 +22,7 @@ class ArrayFile : public Source {
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Range rows, Range columns, void* out, Index stride) const override;
   void prefetch() const override;
+  void check_unchanged() const override { file_.check_unchanged(); }
 
  private:
   // A line is what lies together in the file: a row, or a column if the layout is column-major.
