@@ -10,6 +10,7 @@
 #endif
 
 #include "core/bytes.hpp"
+#include "core/precondition.hpp"
 
 namespace corr {
 namespace {
@@ -44,8 +45,9 @@ void copy_bytes(void* destination, const void* source, std::size_t bytes, [[mayb
   std::memcpy(to + done, from + done, bytes - done);
 }
 
-/// Stores that bypass the cache are not ordered with the release that announces them.
-void publish() {
+/// Non-temporal stores are weakly ordered. Without a fence, another thread could learn that the copy is done, and
+/// still read the old values.
+void fence_stores() {
 #ifdef __x86_64__
   _mm_sfence();
 #endif
@@ -97,13 +99,16 @@ void transpose(MatrixView<const T> from, T* to, Index to_stride) {
 
 template <class T>
 void copy_rows(MatrixView<const T> from, const RowAddress<T>& to, bool bypass_cache) {
+  precondition(from.column_stride == 1, "each row to copy is contiguous");
   for (Index i = 0; i < from.rows; ++i) copy_bytes(to(i), from.row(i), from.columns * sizeof(T), bypass_cache);
-  publish();
+  fence_stores();
 }
 
 template <class T>
 void copy_transposed(MatrixView<const T> from, const RowAddress<T>& to, bool bypass_cache) {
-  // One cache line's worth of columns is turned in the first-level cache, and leaves it as long runs.
+  precondition(from.column_stride == 1, "each row to transpose is contiguous");
+  // A strip one cache line wide is transposed into a buffer that stays in the L1 cache. Each of its columns is then one
+  // long run, which the destination takes much faster than scattered values.
   constexpr Index width = cache_line / sizeof(T);
   constexpr Index height = 512;
   constexpr Index stride = height + width;
@@ -118,7 +123,7 @@ void copy_transposed(MatrixView<const T> from, const RowAddress<T>& to, bool byp
       }
     }
   }
-  publish();
+  fence_stores();
 }
 
 template void copy_rows(MatrixView<const float>, const RowAddress<float>&, bool);

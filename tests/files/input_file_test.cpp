@@ -5,6 +5,7 @@
 #include <corr/error.hpp>
 
 #include "formats/array/array_file.hpp"
+#include "formats/table/byte_stream.hpp"
 #include "source/observation_subset.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -47,6 +48,13 @@ TEST_F(AnInput, ThatGrowsHasChangedWhateverItsTime) {
   fs::resize_file(path, 9);
   fs::last_write_time(path, time);
   EXPECT_THROW(file.check_unchanged(), InputError);
+}
+
+TEST_F(AnInput, ThatIsTextAndGrowsWhileItIsReadHasChanged) {
+  const auto stream = table::open_file(path);
+  EXPECT_EQ(stream->peek(2), "01");
+  std::ofstream(path, std::ios::app) << "89";
+  EXPECT_THAT([&] { return stream->peek(100); }, ThrowsMessage<InputError>(HasSubstr("the file changed")));
 }
 
 TEST_F(AnInput, ThatIsReplacedUnderItsNameStillReadsWhole) {

@@ -9,7 +9,9 @@
 #include <corr/error.hpp>
 #include <system_error>
 
+#include "core/heartbeat.hpp"
 #include "files/descriptor.hpp"
+#include "files/file_version.hpp"
 
 namespace corr::table {
 namespace {
@@ -20,13 +22,16 @@ class FileStream : public ByteStream {
       : ByteStream(path == "-" ? "standard input" : path),
         descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (!descriptor_.is_open()) fail("open");
+    version_ = FileVersion(descriptor_);
     posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);
   }
 
  private:
   std::size_t produce(char* out, std::size_t room) override {
     while (true) {
+      Heartbeat::beat();
       const ssize_t got = ::read(descriptor_.get(), out, room);
+      if (got == 0) version_.check(descriptor_, name());
       if (got >= 0) return got;
       if (errno != EINTR) fail("read");
     }
@@ -38,6 +43,7 @@ class FileStream : public ByteStream {
   }
 
   Descriptor descriptor_;
+  FileVersion version_;
 };
 
 class MemoryStream : public ByteStream {
