@@ -1,11 +1,11 @@
 add_subdirectory(bench)
 
 # All but main(), so that tests can also run the commands in their own process.
-file(GLOB sources CONFIGURE_DEPENDS arguments/*.cpp commands/*.cpp files/*.cpp terminal/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS arguments/*.cpp commands/*.cpp terminal/*.cpp)
 add_library(corr_app STATIC ${sources})
 corr_precompile(corr_app)
 target_include_directories(corr_app PUBLIC .)
-target_link_libraries(corr_app PUBLIC corr_library corr_bench PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(corr_app PUBLIC corr_library corr_bench PRIVATE CLI11::CLI11)
 
 add_executable(corr_cli main.cpp lean_start.cpp)
 target_link_libraries(corr_cli PRIVATE corr_app)

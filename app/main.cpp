@@ -7,7 +7,6 @@
 
 #include "arguments/parse.hpp"
 #include "commands/commands.hpp"
-#include "files/output_file.hpp"
 #include "terminal/console.hpp"
 #include "terminal/signals.hpp"
 

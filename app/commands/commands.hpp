@@ -1,13 +1,27 @@
 #pragma once
 
-#include <corr/error.hpp>
-
-#include "arguments/request.hpp"
+#include <corr/request.hpp>
+#include <cstdint>
 
 namespace corr::app {
 
-void run_correlate(const Request& request);
-void run_generate(const GenerateRequest& request);
+/// What the flags of the main job say. The other commands take its machine, `quiet` and the output.
+struct Invocation {
+  Request request;
+  Resources resources;
+  bool dry_run = false;
+  bool quiet = false;
+};
+
+/// What `corr generate` is to make.
+struct Sample {
+  Shape shape;
+  std::uint64_t seed = 0;
+  Precision dtype = Precision::f32;
+};
+
+void run_correlate(const Invocation& invocation);
+void run_generate(const Sample& sample, const Invocation& invocation);
 void run_info(const Resources& resources);
 
 }  // namespace corr::app

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <corr/matrix.hpp>
 #include <string>
 #include <string_view>
 
@@ -12,9 +11,6 @@ void print(std::string_view text);
 /// Writes one line to standard error, with its control characters spelled out.
 void say(std::string_view line);
 void warn(std::string_view line);
-
-/// "1 edge", "2 edges".
-std::string counted(Index count, std::string_view noun);
 
 /// "0.25 ms", "3.1 s".
 std::string format_duration(double ms);

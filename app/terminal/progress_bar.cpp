@@ -5,13 +5,16 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace corr::app {
 
 ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
 
-ProgressBar::~ProgressBar() {
-  if (visible_) std::fputs("\r\033[K", stderr);
+ProgressBar::~ProgressBar() { clear(); }
+
+void ProgressBar::clear() {
+  if (std::exchange(visible_, false)) std::fputs("\r\033[K", stderr);
 }
 
 void ProgressBar::show(double share) {

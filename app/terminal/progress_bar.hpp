@@ -13,6 +13,8 @@ class ProgressBar {
   ~ProgressBar();
 
   void show(double share);
+  /// Makes way for a line of text.
+  void clear();
 
  private:
   using Clock = std::chrono::steady_clock;

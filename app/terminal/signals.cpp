@@ -4,11 +4,10 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <corr/formats.hpp>
 #include <csignal>
 #include <string_view>
 #include <tuple>
-
-#include "files/hidden_name.hpp"
 
 namespace corr::app {
 namespace {
@@ -21,7 +20,7 @@ std::atomic<bool> on_terminal = false;
 void stop(int signal) {
   State expected = State::running;
   if (!state.compare_exchange_strong(expected, State::stopping)) return;
-  HiddenName::remove_all();
+  remove_unfinished_files();
   constexpr std::string_view clear_line = "\r\033[K";
   std::string_view message = "\r\033[Kcorr: interrupted; no file was written or replaced\n";
   if (!on_terminal) message.remove_prefix(clear_line.size());

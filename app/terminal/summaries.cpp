@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <corr/names.hpp>
+#include <corr/text.hpp>
 
-#include "formats/text/fields.hpp"
 #include "terminal/console.hpp"
 
 namespace corr::app {
@@ -31,39 +32,47 @@ std::string table_line(std::string_view name, std::string_view time, std::string
 
 }  // namespace
 
-std::string describe_plan(const Job& job, const Plan& plan, std::span<const PlannedFile> files) {
+std::string describe_plan(const RunPlan& plan) {
   std::string text;
   const auto line = [&](std::string_view label, const std::string& value) {
     text += fmt::format("{:<12} {}\n", label, printable(value));
   };
-  const Index down = ceil_div(job.rows(), plan.panel_rows);
-  const Index tiles = job.symmetric ? down * (down + 1) / 2 : down * ceil_div(job.partners(), plan.panel_rows);
-  line("job", fmt::format("{}, {} x {} over {}, {}", name_of(job.method), job.rows(), job.partners(),
-                          counted(job.observations(), "observation"), name_of(job.precision)));
-  line("device",
-       fmt::format("{}, {}, {}", name_of(plan.device), name_of(plan.product), counted(plan.threads, "thread")));
-  line("tiles", fmt::format("{} of up to {} x {}, with {} at hand", tiles, std::min(plan.panel_rows, job.rows()),
-                            std::min(plan.panel_rows, job.partners()), counted(plan.panel_slots, "panel")));
+  line("job", fmt::format("{}, {} x {} over {}, {}", name_of(plan.method), plan.rows, plan.partners,
+                          counted(plan.observations, "observation"), name_of(plan.precision)));
+  line("device", fmt::format("{}, {}, {}", name_of(plan.device), plan.math, counted(plan.threads, "thread")));
+  line("tiles", fmt::format("{} of up to {} x {}, with {} at hand", plan.tiles, std::min(plan.panel_rows, plan.rows),
+                            std::min(plan.panel_rows, plan.partners), counted(plan.panel_slots, "panel")));
+  for (const std::string& choice : plan.choices) line("choice", choice);
   line("host memory",
        bytes(plan.host_bytes) + (plan.pinned_bytes > 0 ? ", " + bytes(plan.pinned_bytes) + " pinned" : ""));
   if (plan.device == Device::gpu) line("GPU memory", bytes(plan.gpu_bytes));
-  for (const PlannedFile& file : files) line("write", fmt::format("{}: {}", file.path, describe(file.size)));
+  for (const PlannedFile& file : plan.files) line("write", fmt::format("{}: {}", file.path, describe(file.size)));
   return text;
 }
 
-std::vector<std::string> phase_table(const RunRecord& run) {
-  const Report& report = run.report;
+std::vector<std::string> phase_table(const Report& report) {
   std::vector<std::string> lines{table_line("phase", "time", "rate        ")};
   for (std::size_t index = 0; index < phase_names.size(); ++index) {
     const PhaseCost& cost = report.phases.at(index);
     lines.push_back(table_line(phase_names.at(index), cost.ms > 0 ? format_duration(cost.ms) : "-",
                                describe_rate(static_cast<Phase>(index), cost)));
   }
-  if (run.validation) lines.push_back(table_line("validate", format_duration(run.validation_ms), ""));
+  if (report.validation) lines.push_back(table_line("validate", format_duration(report.validation->ms), ""));
   lines.push_back(fmt::format("{}   on the {} with {}; phases overlap",
                               table_line("total", format_duration(report.total_ms), ""),
                               report.device == Device::gpu ? "GPU" : "CPU", report.math));
   return lines;
+}
+
+std::string describe_result(const Report& report, bool upper) {
+  if (report.plan.selects) return counted(report.edges, "edge");
+  return fmt::format("{}{} x {}", upper ? "the upper triangle of " : "", report.plan.rows, report.plan.partners);
+}
+
+std::string describe_written(const std::string& what, const Report& report) {
+  std::string names;
+  for (const std::string& name : report.files) names += (names.empty() ? "" : ", ") + name;
+  return fmt::format("wrote {}: {} in {}", what, bytes(report.bytes_written), names);
 }
 
 }  // namespace corr::app

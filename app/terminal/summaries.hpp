@@ -1,32 +1,21 @@
 #pragma once
 
 #include <corr/report.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "files/room.hpp"
-#include "model/plan.hpp"
-#include "reference/validate.hpp"
-
 namespace corr::app {
 
-/// What a finished run has to tell.
-struct RunRecord {
-  const Job& job;
-  Plan plan;
-  Report report;
-  std::optional<reference::Outcome> validation{};
-  double validation_ms = 0;
-};
-
 /// For --dry-run.
-std::string describe_plan(const Job& job, const Plan& plan, std::span<const PlannedFile> files);
+std::string describe_plan(const RunPlan& plan);
 
 /// The lines of the table of phases.
-std::vector<std::string> phase_table(const RunRecord& run);
+std::vector<std::string> phase_table(const Report& report);
 
-/// For --report.
-std::string report_json(const RunRecord& run);
+/// "300 x 300", "12 edges".
+std::string describe_result(const Report& report, bool upper);
+
+/// A run's last line: what was written, its size and its files.
+std::string describe_written(const std::string& what, const Report& report);
 
 }  // namespace corr::app

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corr/options.hpp>
+#include <corr/text.hpp>
 #include <string>
 
 namespace corr {
@@ -12,9 +13,6 @@ inline constexpr Index cache_line = 64;
 inline constexpr Index huge_page = 2 * mib;
 
 constexpr Index bytes_of(Precision precision) { return precision == Precision::f32 ? 4 : 8; }
-
-/// For people: "1.5 GiB".
-std::string format_bytes(double bytes);
 
 /// As a budget flag takes it, rounded up: "97M".
 std::string format_budget(Index bytes);

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <system_error>
 
+#include "core/text.hpp"
+
 namespace corr {
 namespace {
 
@@ -84,6 +86,14 @@ std::optional<std::string_view> obstacle_to_naming(const fs::path& target) {
     return "it is another user's file in a sticky folder, where only its owner may replace it; choose another name";
   }
   return std::nullopt;
+}
+
+bool has_extension(std::string_view path, std::string_view extension) { return lower_case(path).ends_with(extension); }
+
+Index file_bytes(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
+  return error ? 0 : static_cast<Index>(bytes);
 }
 
 std::optional<Disk> disk_of(const std::string& path) {

@@ -26,6 +26,12 @@ bool discards(const std::string& path);
 /// Why a rename onto this absolute path would fail although its folder is writable, with the remedy.
 std::optional<std::string_view> obstacle_to_naming(const std::filesystem::path& target);
 
+/// In any letter case.
+bool has_extension(std::string_view path, std::string_view extension);
+
+/// The size on disk; 0 for a pipe.
+Index file_bytes(const std::string& path);
+
 struct Disk {
   /// Equal for paths on one file system.
   unsigned long id;

@@ -1,6 +1,7 @@
 #include <corr/error.hpp>
 
 #include "gpu/gpu_info.hpp"
+#include "gpu/host_copy.hpp"
 #include "model/gpu_device.hpp"
 
 namespace corr::gpu {
@@ -15,5 +16,7 @@ Survey survey() {
 GpuInfo describe_gpu(int /*index*/) { throw NoGpu("cannot use a GPU: " + survey().obstacle); }
 
 std::unique_ptr<GpuDevice> open_gpu(int /*index*/) { throw NoGpu("cannot use a GPU: " + survey().obstacle); }
+
+void copy_to_host(void* /*to*/, const void* /*from*/, Index /*bytes*/, void* /*stream*/) { open_gpu(0); }
 
 }  // namespace corr::gpu

@@ -28,7 +28,8 @@ void check_shape(const SourceInfo& info) {
 void check_selection(const Job& job) {
   const Selection& selection = job.selection;
   if (!selection.top_k && !selection.threshold && !selection.fdr) {
-    throw UsageError("a selection needs a top-k, a threshold or an FDR level");
+    throw UsageError(fmt::format("a selection needs {}, {} or {}; {} alone selects nothing", mention("top_k"),
+                                 mention("threshold"), mention("fdr"), mention("sign")));
   }
   if (selection.top_k && *selection.top_k < 1) {
     throw UsageError(fmt::format("top-k must be at least 1, not {}", *selection.top_k));
@@ -36,8 +37,8 @@ void check_selection(const Job& job) {
   if (const auto threshold = selection.threshold) {
     const bool unbounded = job.method == Method::covariance;
     if (!std::isfinite(*threshold) || *threshold < 0 || (*threshold > 1 && !unbounded)) {
-      throw UsageError(fmt::format("the threshold is a strength {}, not {}; the sign is an option of its own (--sign)",
-                                   unbounded ? "of 0 or more" : "from 0 to 1", *threshold));
+      throw UsageError(fmt::format("the threshold is a strength {}, not {}; the sign is an option of its own, {}",
+                                   unbounded ? "of 0 or more" : "from 0 to 1", *threshold, mention("sign")));
     }
   }
   if (selection.fdr && !(*selection.fdr > 0 && *selection.fdr <= 1)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/plan.hpp>
 #include <string_view>
 
 #include "model/job.hpp"
@@ -46,6 +47,9 @@ struct Plan {
   /// What the host budget leaves over, for the p-values that FDR ranks.
   Index spare_host_bytes = 0;
 };
+
+/// The job and its plan as users see them.
+RunPlan describe(const Job& job, const Plan& plan);
 
 /// The staging ring has this many buffers for each copy thread.
 inline constexpr Index ring_buffers_per_thread = 2;

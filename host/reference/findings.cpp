@@ -76,9 +76,9 @@ std::string Findings::describe(Place place) const {
   return fmt::format("({}, {})", name(job_.left->info(), place.row), name(job_.right->info(), place.column));
 }
 
-Outcome Findings::outcome(const std::string& remark) const {
+Validation Findings::outcome(const std::string& remark) const {
   const double tolerance = tolerance_of(job_.precision);
-  Outcome outcome{false, worst_ ? worst_->error : 0, pairs_, "validation failed: pair "};
+  Validation outcome{false, worst_ ? worst_->error : 0, pairs_, "validation failed: pair "};
   if (worst_ && worst_->error > tolerance) {
     outcome.summary += fmt::format("{} is {}, but should be {}: an error of {:.2g}, where {:g} is allowed",
                                    describe(worst_->place), worst_->reported, worst_->exact, worst_->error, tolerance);

@@ -37,7 +37,7 @@ class Findings {
   void merge(const Findings& other);
 
   /// `remark` ends the summary of a result that passed.
-  [[nodiscard]] Outcome outcome(const std::string& remark = "") const;
+  [[nodiscard]] Validation outcome(const std::string& remark = "") const;
 
  private:
   struct Deviation {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <corr/report.hpp>
+#include <corr/request.hpp>
 #include <memory>
 #include <string>
 
@@ -8,38 +10,26 @@
 #include "model/sinks.hpp"
 
 /// Compares results with the reference. The Job is the one given to Runtime::run, and its sources must outlive the
-/// validator. A wrong result throws nothing: it shows in the Outcome.
+/// validator. A wrong result throws nothing: it shows in the Validation.
 namespace corr::reference {
 
-/// A sample is spread over the whole result and costs seconds at most. Of a small result it is everything.
-enum class Coverage { sample, full };
-
-struct Validation {
+/// How much a validator checks, and with what.
+struct Effort {
   Coverage coverage = Coverage::sample;
   int threads = 1;
   /// About what a validator allocates at most, though it always holds a few rows of the inputs and of the result.
   Index memory_bytes = 256 * mib;
 };
 
-struct Outcome {
-  bool passed = true;
-  /// The largest error of a correlation; of a covariance, relative to the two standard deviations. Always finite.
-  double max_error = 0;
-  /// How many pairs were recomputed.
-  Index pairs = 0;
-  /// One line for the user, which starts with "validation passed" or "validation failed" and names the worst place.
-  std::string summary;
-};
-
 /// Checks r, and n and p where the bands have them. With Delivery::upper_bands it looks only right of the diagonal.
 class MatrixValidator : public BandSink {
  public:
-  MatrixValidator(const Job& job, const Validation& validation);
+  MatrixValidator(const Job& job, const Effort& effort);
   ~MatrixValidator() override;
 
   void write(const Block& band) override;
   /// After the last band.
-  Outcome finish();
+  Validation finish();
 
  private:
   class State;
@@ -54,17 +44,17 @@ struct Written {
 };
 
 /// Reads only the rows that it checks.
-Outcome validate_written(const Job& job, const Validation& validation, const Written& written);
+Validation validate_written(const Job& job, const Effort& effort, const Written& written);
 
 /// Checks the form and order of all edges. It recomputes whole rows to see that theirs are right and none is missing.
 class EdgeValidator : public EdgeSink {
  public:
-  EdgeValidator(const Job& job, const Validation& validation);
+  EdgeValidator(const Job& job, const Effort& effort);
   ~EdgeValidator() override;
 
   void write(std::span<const Edge> edges) override;
   /// After the last edge.
-  Outcome finish();
+  Validation finish();
 
  private:
   class State;

@@ -24,14 +24,14 @@ constexpr Index p_values_per_second = 1'000'000;
 
 class EdgeValidator::State {
  public:
-  State(const Job& job, const Validation& validation)
+  State(const Job& job, const Effort& effort)
       : job_(job),
-        recomputer_(job_, validation.threads, validation.memory_bytes / 2),
-        batch_limit_(validation.memory_bytes / 4 / Index{sizeof(Edge)}),
+        recomputer_(job_, effort.threads, effort.memory_bytes / 2),
+        batch_limit_(effort.memory_bytes / 4 / Index{sizeof(Edge)}),
         columns_(indices_in({0, job.partners()})),
         findings_(job_) {
     Index rows = job.rows();
-    if (validation.coverage == Coverage::sample) {
+    if (effort.coverage == Coverage::sample) {
       const Index rate = recomputer_.pairs_per_second();
       const Index width = std::max<Index>(job.partners(), 1);
       rows = std::clamp(sample_seconds * rate / width, least_sampled_rows, most_sampled_rows);
@@ -52,7 +52,7 @@ class EdgeValidator::State {
     if (closed_ < std::ssize(rows_) && rows_[closed_] == edge.row) open_edges_.push_back(edge);
   }
 
-  Outcome finish() {
+  Validation finish() {
     close_rows_before(job_.rows());
     audit_batch();
     return findings_.outcome(job_.selection.fdr && !ranks_family_
@@ -181,8 +181,7 @@ class EdgeValidator::State {
   Index batch_edges_ = 0;
 };
 
-EdgeValidator::EdgeValidator(const Job& job, const Validation& validation)
-    : state_(std::make_unique<State>(job, validation)) {}
+EdgeValidator::EdgeValidator(const Job& job, const Effort& effort) : state_(std::make_unique<State>(job, effort)) {}
 
 EdgeValidator::~EdgeValidator() = default;
 
@@ -190,6 +189,6 @@ void EdgeValidator::write(std::span<const Edge> edges) {
   for (const Edge& edge : edges) state_->take(edge);
 }
 
-Outcome EdgeValidator::finish() { return state_->finish(); }
+Validation EdgeValidator::finish() { return state_->finish(); }
 
 }  // namespace corr::reference

@@ -37,11 +37,11 @@ std::uint64_t fingerprint(Place place, const Reported& cell) {
 /// Checks the cells where its rows and columns cross, given in ascending order of rows.
 class MatrixCheck {
  public:
-  MatrixCheck(const Job& job, const Validation& validation)
-      : job_(job), recomputer_(job_, validation.threads, validation.memory_bytes / 2), findings_(job_) {
-    choose_cells(validation);
+  MatrixCheck(const Job& job, const Effort& effort)
+      : job_(job), recomputer_(job_, effort.threads, effort.memory_bytes / 2), findings_(job_) {
+    choose_cells(effort);
     // The columns are read and prepared anew for each batch, so that short bands are worth collecting.
-    batch_rows_ = std::max<Index>(1, validation.memory_bytes / 4 / sizeof(Reported) / std::max<Index>(width(), 1));
+    batch_rows_ = std::max<Index>(1, effort.memory_bytes / 4 / sizeof(Reported) / std::max<Index>(width(), 1));
     batch_rows_ = std::min(batch_rows_, recomputer_.rows_at_once());
     batch_.reserve(std::min(batch_rows_, std::ssize(rows_)) * width());
     if (job.symmetric && !upper()) unmatched_.resize(rows_.size());
@@ -66,7 +66,7 @@ class MatrixCheck {
     }
   }
 
-  Outcome finish() {
+  Validation finish() {
     check_batch();
     // The last row has nothing right of the diagonal.
     if (taken_ < std::ssize(rows_) - (upper() ? 1 : 0)) {
@@ -80,10 +80,10 @@ class MatrixCheck {
  private:
   [[nodiscard]] Index width() const { return std::ssize(columns_); }
 
-  void choose_cells(const Validation& validation) {
+  void choose_cells(const Effort& effort) {
     Index height = job_.rows();
     Index breadth = job_.partners();
-    if (validation.coverage == Coverage::sample) {
+    if (effort.coverage == Coverage::sample) {
       const Index pairs = std::clamp(recomputer_.pairs_per_second(), least_sampled_pairs, most_sampled_pairs);
       const auto side = static_cast<Index>(std::sqrt(pairs));
       breadth = job_.symmetric ? side : std::min(breadth, std::max(side, pairs / std::max<Index>(height, 1)));
@@ -175,17 +175,16 @@ class MatrixValidator::State : public MatrixCheck {
   using MatrixCheck::MatrixCheck;
 };
 
-MatrixValidator::MatrixValidator(const Job& job, const Validation& validation)
-    : state_(std::make_unique<State>(job, validation)) {}
+MatrixValidator::MatrixValidator(const Job& job, const Effort& effort) : state_(std::make_unique<State>(job, effort)) {}
 
 MatrixValidator::~MatrixValidator() = default;
 
 void MatrixValidator::write(const Block& band) { state_->take(band); }
 
-Outcome MatrixValidator::finish() { return state_->finish(); }
+Validation MatrixValidator::finish() { return state_->finish(); }
 
-Outcome validate_written(const Job& job, const Validation& validation, const Written& written) {
-  MatrixCheck check(job, validation);
+Validation validate_written(const Job& job, const Effort& effort, const Written& written) {
+  MatrixCheck check(job, effort);
   const Index rows = check.upper() ? 1 : job.rows();
   const Index columns = check.upper() ? job.rows() * (job.rows() - 1) / 2 : job.partners();
   for (const Source* source : {written.r, written.n, written.p}) {

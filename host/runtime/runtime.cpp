@@ -99,6 +99,7 @@ struct Runtime::State {
              device != nullptr ? device->pool() : cpu_pool(plan.threads), plan.threads == 1 ? calling_thread : writer,
              call.timeline, call.progress},
             report);
+    report.plan = describe(job, plan);
     report.device = plan.device;
     report.math = name_of(plan.product);
     report.pinned_bytes = plan.pinned_bytes;

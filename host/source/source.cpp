@@ -50,6 +50,19 @@ void read_doubles(const Source& source, Range rows, Range columns, double* out) 
   }
 }
 
+void read_cells(const Source& source, Range cells, void* out) {
+  const Index width = source.info().columns;
+  auto* to = static_cast<std::byte*>(out);
+  while (!cells.empty()) {
+    const Index row = cells.begin / width;
+    const Range columns{cells.begin % width, std::min(width, cells.end - row * width)};
+    const Index rows = columns.size() == width ? cells.size() / width : 1;
+    source.read({row, row + rows}, columns, to, width);
+    cells.begin += rows * columns.size();
+    to += rows * columns.size() * bytes_of(source.info().type);
+  }
+}
+
 Pieces::Pieces(const SourceInfo& info, Range rows, Index most_bytes) : rows_(rows), columns_{0, info.columns} {
   constexpr Index tall = 1024;
   const Index cells = std::max<Index>(1, most_bytes / bytes_of(info.type));

@@ -16,6 +16,9 @@ std::string describe_observation(const SourceInfo& info, Index column);
 /// Reads the piece as doubles into a packed array, whatever the source's type.
 void read_doubles(const Source& source, Range rows, Range columns, double* out);
 
+/// Reads a run of cells, counted row after row, into a packed array of the source's type.
+void read_cells(const Source& source, Range cells, void* out);
+
 /// Cuts a range of rows into pieces of at most `most_bytes`, shaped to suit the source's layout.
 class Pieces {
  public:

@@ -17,11 +17,15 @@ struct Rule {
   Index lag;
   double (*apply)(double before, double value);
   std::string_view domain;
+  /// What `domain` ends by suggesting.
+  Transform alternative = Transform::none;
 };
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 double log2p1(double /*before*/, double value) { return std::log1p(value) * std::numbers::log2e; }
+
+double unchanged(double /*before*/, double value) { return value; }
 
 double diff(double before, double value) { return value - before; }
 
@@ -37,16 +41,20 @@ double log_returns(double before, double value) {
 constexpr std::array<Rule, names_of<Transform>.size()> rules{{
     {0, log2p1, "it needs values above -1; if these are logarithms already, leave it out"},
     {1, diff, "the difference is too large for float64; rescale the values"},
-    {1, returns, "it needs positive values; mark this one as missing, or use --transform diff"},
-    {1, log_returns, "it needs positive values; mark this one as missing, or use --transform diff"},
+    {1, returns, "it needs positive values; mark this one as missing, or use ", Transform::diff},
+    {1, log_returns, "it needs positive values; mark this one as missing, or use ", Transform::diff},
+    {0, unchanged, ""},
 }};
 
 const Rule& rule_of(Transform transform) { return rules[static_cast<std::size_t>(transform)]; }
 
 [[noreturn]] void refuse(const SourceInfo& info, Transform transform, Index row, Index column, double value) {
-  throw InputError(fmt::format("{}: variable {} is {} at observation {}, which --transform {} cannot take: {}",
-                               info.name, describe_variable(info, row), value, describe_observation(info, column),
-                               name_of(transform), rule_of(transform).domain));
+  const Rule& rule = rule_of(transform);
+  const auto option = [](Transform value) { return mention("transform", name_of(value)); };
+  throw InputError(fmt::format("{}: variable {} is {} at observation {}, which {} cannot take: {}{}", info.name,
+                               describe_variable(info, row), value, describe_observation(info, column),
+                               option(transform), rule.domain,
+                               rule.alternative == Transform::none ? "" : option(rule.alternative)));
 }
 
 }  // namespace
@@ -57,8 +65,8 @@ TransformedSource::TransformedSource(const Source& original, Transform transform
     : original_(original), transform_(transform), info_(original.info()) {
   const Index lag = rule_of(transform).lag;
   if (info_.columns <= lag) {
-    throw InputError(fmt::format("{}: --transform {} needs at least {} observations, not {}; check --by", info_.name,
-                                 name_of(transform), lag + 1, info_.columns));
+    throw InputError(fmt::format("{}: {} needs at least {} observations, not {}; check {}", info_.name,
+                                 mention("transform", name_of(transform)), lag + 1, info_.columns, mention("by")));
   }
   info_.type = Precision::f64;
   info_.columns -= lag;

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <corr/names.hpp>
+#include <corr/preparation.hpp>
 
 #include "source/source.hpp"
 
 namespace corr {
-
-enum class Transform { log2p1, diff, returns, log_returns };
-
-template <>
-inline constexpr std::array names_of<Transform>{"log2p1"sv, "diff"sv, "returns"sv, "log-returns"sv};
 
 /// Whether it compares an observation with an earlier one.
 bool depends_on_order(Transform transform);

@@ -1,6 +1,6 @@
 #include "app/program.hpp"
-#include "arguments/values.hpp"
 #include "core/bytes.hpp"
+#include "request/option_values.hpp"
 
 namespace corr::testing {
 namespace {
@@ -91,11 +91,11 @@ TEST_F(Usage, AnOutputIsNeitherAnInputNorAnotherOutput) {
 }
 
 TEST(Values, SizesArePowersOf1024AndIntegersAreDecimal) {
-  EXPECT_EQ(app::parse_size("4G"), 4 * gib);
-  EXPECT_EQ(app::parse_size("1.5gb"), 1536 * mib);
-  EXPECT_EQ(app::parse_size("512MiB"), 512 * mib);
-  EXPECT_EQ(app::parse_size("1000"), 1000);
-  EXPECT_EQ(app::parse_integer("010", 0), 10);
+  EXPECT_EQ(parse_size("4G"), 4 * gib);
+  EXPECT_EQ(parse_size("1.5gb"), 1536 * mib);
+  EXPECT_EQ(parse_size("512MiB"), 512 * mib);
+  EXPECT_EQ(parse_size("1000"), 1000);
+  EXPECT_EQ(parse_integer("010", 0), 10);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ TEST_P(EngineTest, JobsOfManyPanelsAreRightInASample) {
                                       {.x = many, .selection = Selection{.threshold = 0.7}}};
   for (const Request& request : requests) {
     Answer result = answer(request);
-    const reference::Outcome outcome = validate(request, result, {.threads = full_validation(request).threads});
+    const Validation outcome = validate(request, result, {.threads = full_validation(request).threads});
     EXPECT_TRUE(outcome.passed) << describe(request) << ": " << outcome.summary;
   }
 }

@@ -7,7 +7,7 @@
 namespace corr::testing {
 namespace {
 
-using reference::Coverage;
+using Coverage;
 using reference::Validation;
 using ::testing::HasSubstr;
 using Corruption = std::function<void(Answer&)>;
@@ -35,15 +35,15 @@ Answer right_answer(const Request& request) {
 /// The summary for a corrupted answer, after checking that the clean one passes, with much memory and with none.
 std::string verdict(const Request& request, const Corruption& corrupt, Coverage coverage = Coverage::full) {
   Answer answer = right_answer(request);
-  const Validation roomy{coverage, 3};
-  const Validation cramped{coverage, 3, request.x.rows < 100 ? 1 : 4 * mib};
-  for (const Validation& validation : {roomy, cramped}) {
-    const reference::Outcome clean = validate(request, answer, validation);
+  const Effort roomy{coverage, 3};
+  const Effort cramped{coverage, 3, request.x.rows < 100 ? 1 : 4 * mib};
+  for (const Effort& effort : {roomy, cramped}) {
+    const Validation clean = validate(request, answer, validation);
     EXPECT_TRUE(clean.passed) << describe(request) << ": " << clean.summary;
   }
   corrupt(answer);
   EXPECT_FALSE(validate(request, answer, cramped).passed) << describe(request);
-  const reference::Outcome outcome = validate(request, answer, roomy);
+  const Validation outcome = validate(request, answer, roomy);
   EXPECT_FALSE(outcome.passed) << describe(request);
   EXPECT_TRUE(std::isfinite(outcome.max_error));
   return outcome.summary;
@@ -81,7 +81,7 @@ TEST_F(Validate, CatchesAnErrorJustPastThePromiseForEveryMethodAndRule) {
 TEST_F(Validate, ReportsAnErrorWithinThePromise) {
   Answer answer = right_answer({.x = x_});
   change(&Answer::r32, 4e-5)(answer);
-  const reference::Outcome outcome = validate({.x = x_}, answer, {});
+  const Validation outcome = validate({.x = x_}, answer, {});
   EXPECT_TRUE(outcome.passed);
   EXPECT_NEAR(outcome.max_error, 4e-5, 1e-7);
   EXPECT_EQ(outcome.pairs, rows * rows);

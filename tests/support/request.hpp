@@ -139,13 +139,13 @@ class ReferenceJob {
 };
 
 /// Of every pair, with no more threads than the request repays.
-inline reference::Validation full_validation(const Request& request) {
+inline reference::Effort full_validation(const Request& request) {
   const Index work = request.x.rows * request.y.value_or(request.x).rows * (request.x.columns + 50);
   const Index cores = std::max(1U, std::thread::hardware_concurrency());
-  return {reference::Coverage::full, static_cast<int>(std::clamp<Index>(work / 50'000, 1, cores))};
+  return {Coverage::full, static_cast<int>(std::clamp<Index>(work / 50'000, 1, cores))};
 }
 
-inline reference::Outcome validate(const Request& request, Answer& answer, const reference::Validation& validation) {
+inline Validation validate(const Request& request, Answer& answer, const reference::Effort& validation) {
   const ReferenceJob job(request);
   if (request.selection) {
     reference::EdgeValidator validator(job, validation);
@@ -161,7 +161,7 @@ inline reference::Outcome validate(const Request& request, Answer& answer, const
 
 /// Whether the answer keeps every promise. `most_error` may ask for more accuracy than that.
 inline ::testing::AssertionResult is_right(const Request& request, Answer answer, double most_error = 1) {
-  const reference::Outcome outcome = validate(request, answer, full_validation(request));
+  const Validation outcome = validate(request, answer, full_validation(request));
   if (outcome.passed && outcome.max_error <= most_error) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << describe(request) << ": " << outcome.summary
                                        << (outcome.passed ? fmt::format(", but this data allows {}", most_error) : "");

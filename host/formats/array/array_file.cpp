@@ -37,11 +37,12 @@ ArrayLayout read_bin_layout(const InputFile& file, const BinOptions& options) {
   return parse_head(file, bin_header_bytes, [&](auto& head) { return parse_bin_header(head, file.size(), options); });
 }
 
-ArrayLayout read_npy_layout(const InputFile& file) {
-  return parse_head(file, most_npy_header_bytes, [&](auto& head) { return parse_npy_header(head, file.size()); });
+ArrayLayout read_npy_layout(const InputFile& file, bool vector_allowed) {
+  return parse_head(file, most_npy_header_bytes,
+                    [&](auto& head) { return parse_npy_header(head, file.size(), vector_allowed); });
 }
 
-ArrayFile::ArrayFile(InputFile file, const ArrayLayout& layout)
+ArrayFile::ArrayFile(InputFile file, const ArrayLayout& layout, std::vector<std::string> skipped)
     : file_(std::move(file)), layout_(layout), element_bytes_(bytes_of(layout.type)) {
   // A single row or column lies the same way in both orders, and rows read faster.
   if (layout.rows == 1 || layout.columns == 1) layout_.column_major = false;
@@ -51,6 +52,8 @@ ArrayFile::ArrayFile(InputFile file, const ArrayLayout& layout)
            .type = float_type_for(layout.type),
            .float64_array = layout.type == ElementType::f64,
            .column_major = layout_.column_major,
+           .stored_as = std::string(numpy_name(layout.type)),
+           .skipped = std::move(skipped),
            .on_disk = true};
   // Each line in the buffer may bring a short gap with it.
   info_.read_buffer_bytes =

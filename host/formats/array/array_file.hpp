@@ -12,12 +12,12 @@ namespace corr {
 
 /// Each throws an InputError that names the file.
 ArrayLayout read_bin_layout(const InputFile& file, const BinOptions& options);
-ArrayLayout read_npy_layout(const InputFile& file);
+ArrayLayout read_npy_layout(const InputFile& file, bool vector_allowed = false);
 
 /// A matrix that stays in its file. The layout's rows are the variables.
 class ArrayFile : public Source {
  public:
-  ArrayFile(InputFile file, const ArrayLayout& layout);
+  ArrayFile(InputFile file, const ArrayLayout& layout, std::vector<std::string> skipped = {});
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Range rows, Range columns, void* out, Index stride) const override;

@@ -40,9 +40,10 @@ std::string describe_misfit(Shape shape, std::optional<Precision> dtype, Index o
 ArrayLayout parse_headerless(Index file_bytes, const BinOptions& options) {
   const Shape shape = *options.shape;
   if (const auto layout = fit(shape, options.dtype, options.skip_bytes, file_bytes)) return *layout;
-  const std::string remedy = options.skip_bytes == 0 && fit(shape, options.dtype, bin_header_bytes, file_bytes)
-                                 ? fmt::format("it seems to have a header, so leave out {}", options.shape_flag)
-                                 : fmt::format("check {}, --dtype and --skip-bytes", options.shape_flag);
+  const std::string remedy =
+      options.skip_bytes == 0 && fit(shape, options.dtype, bin_header_bytes, file_bytes)
+          ? fmt::format("it seems to have a header, so leave out {}", mention("shape"))
+          : fmt::format("check {}, {} and {}", mention("shape"), mention("dtype"), mention("skip_bytes"));
   throw InputError(
       fmt::format("{}; {}", describe_misfit(shape, options.dtype, options.skip_bytes, file_bytes), remedy));
 }
@@ -51,7 +52,7 @@ ArrayLayout parse_headerless(Index file_bytes, const BinOptions& options) {
 
 ArrayLayout parse_bin_header(std::string_view head, Index file_bytes, const BinOptions& options) {
   if (options.shape) return parse_headerless(file_bytes, options);
-  const std::string pointer = fmt::format("if it has no header, give {} MxN", options.shape_flag);
+  const std::string pointer = fmt::format("if it has no header, give {}", mention("shape", "MxN"));
   if (std::ssize(head) < bin_header_bytes) {
     throw InputError(fmt::format("{} bytes are too few for a header; {}", file_bytes, pointer));
   }
@@ -60,16 +61,17 @@ ArrayLayout parse_bin_header(std::string_view head, Index file_bytes, const BinO
   const Shape shape{header[0], header[1]};
   if (const auto layout = fit(shape, options.dtype, bin_header_bytes, file_bytes)) return *layout;
   if (head.starts_with("\x93NUMPY")) {
-    throw InputError(fmt::format("this is an .npy file; give --format npy, and no {}", options.shape_flag));
+    throw InputError(
+        fmt::format("this is an .npy file; give {}, and no {}", mention("format", "npy"), mention("shape")));
   }
   if (shape.rows == 0 || shape.columns == 0) {
     throw InputError(
         fmt::format("byte 0: the header says {} x {}, which is empty; {}", shape.rows, shape.columns, pointer));
   }
   const bool other_type_fits = fit(shape, std::nullopt, bin_header_bytes, file_bytes).has_value();
-  throw InputError(fmt::format("byte 0: the header's {}; {}, or {}",
-                               describe_misfit(shape, options.dtype, bin_header_bytes, file_bytes),
-                               other_type_fits ? "leave out --dtype" : "copy it again if it is truncated", pointer));
+  throw InputError(fmt::format(
+      "byte 0: the header's {}; {}, or {}", describe_misfit(shape, options.dtype, bin_header_bytes, file_bytes),
+      other_type_fits ? "leave out " + mention("dtype") : "copy it again if it is truncated", pointer));
 }
 
 std::string make_bin_header(Shape shape) {

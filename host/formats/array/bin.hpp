@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/data.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,11 +9,6 @@
 
 namespace corr {
 
-struct Shape {
-  Index rows = 0;
-  Index columns = 0;
-};
-
 /// What the user says of a .bin file.
 struct BinOptions {
   /// If set, the file has no header.
@@ -20,8 +16,6 @@ struct BinOptions {
   std::optional<Precision> dtype{};
   /// Before the values of a file without a header.
   Index skip_bytes = 0;
-  /// The flag that messages point to.
-  std::string_view shape_flag = "--shape";
 };
 
 inline constexpr Index bin_header_bytes = 8;

@@ -130,7 +130,8 @@ ElementType parse_type(std::string_view descr) {
 Range find_dictionary(std::string_view head, Index file_bytes) {
   if (head.starts_with("PK")) throw InputError("this is an .npz archive; save one of its arrays with numpy.save");
   if (!head.starts_with(magic) && !magic.starts_with(head)) {
-    throw InputError("byte 0: this is not an .npy file; save it with numpy.save, or name its format with --format");
+    throw InputError("byte 0: this is not an .npy file; save it with numpy.save, or name its format with " +
+                     mention("format"));
   }
   if (head.size() < length_offset + 4) refuse_cut_header(file_bytes);
   const int version = static_cast<unsigned char>(head[magic.size()]);
@@ -151,11 +152,12 @@ Range find_dictionary(std::string_view head, Index file_bytes) {
 
 }  // namespace
 
-ArrayLayout parse_npy_header(std::string_view head, Index file_bytes) {
+ArrayLayout parse_npy_header(std::string_view head, Index file_bytes, bool vector_allowed) {
   const Range dictionary = find_dictionary(head, file_bytes);
   const Header header = parse_dictionary(Literals(head.substr(0, dictionary.end), dictionary.begin));
   const ElementType type = parse_type(*header.descr);
-  const std::vector<Index>& shape = *header.shape;
+  std::vector<Index> shape = *header.shape;
+  if (vector_allowed && shape.size() == 1) shape.insert(shape.begin(), 1);
   if (shape.size() != 2) {
     throw InputError(fmt::format(
         "the array is {}-D, not 2-D; {}", shape.size(),

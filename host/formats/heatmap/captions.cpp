@@ -11,7 +11,7 @@
 namespace corr::heatmap {
 namespace {
 
-std::string count_of(Index count, std::string_view noun) {
+std::string counted_with_commas(Index count, std::string_view noun) {
   std::string digits = std::to_string(count);
   for (Index place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(digits.begin() + place, ',');
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
@@ -39,14 +39,14 @@ std::string title_of(const Job& job) {
 std::string subtitle_of(const Job& job, HeatmapOrder order) {
   const std::string what =
       job.symmetric
-          ? fmt::format("{}: {},", file_name(job.left->info()), count_of(job.rows(), "variable"))
+          ? fmt::format("{}: {},", file_name(job.left->info()), counted_with_commas(job.rows(), "variable"))
           : fmt::format("{} (rows) with {} (columns):", file_name(job.left->info()), file_name(job.right->info()));
-  return fmt::format("{} {}, {}", what, count_of(job.observations(), "observation"),
+  return fmt::format("{} {}, {}", what, counted_with_commas(job.observations(), "observation"),
                      order == HeatmapOrder::grouped ? "grouped by similarity" : "in input order");
 }
 
 std::string axis_caption(const SourceInfo& info, bool with_source) {
-  std::string caption = count_of(info.rows, "variable");
+  std::string caption = counted_with_commas(info.rows, "variable");
   if (with_source) caption += " of " + file_name(info);
   if (info.rows > resolution) caption += fmt::format(", averaged up to {} at a time", ceil_div(info.rows, resolution));
   return caption;
@@ -57,9 +57,10 @@ std::string symbol_of(const Job& job) {
   return job.method == Method::covariance ? "cov" : job.method == Method::cosine ? "cos" : "r";
 }
 
-std::string tick_text(const Job& job, double shade, double limit) {
-  const char* beyond = is_bounded(job) || std::abs(shade) < 1 ? "" : shade > 0 ? "≥ " : "≤ ";
-  return beyond + with_sign(shade, fmt::format("{:.5g}", std::abs(shade) * limit));
+std::string tick_text(const Job& job, double shade, const Scale& scale) {
+  const double value = scale.value_at(shade);
+  const bool passed = std::abs(shade) == 1 && !(is_bounded(job) && value * shade >= 1);
+  return (!passed ? "" : shade > 0 ? "≥ " : "≤ ") + with_sign(value, fmt::format("{:.5g}", std::abs(value)));
 }
 
 std::string cell_text(double value, double limit) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "formats/heatmap/colour_scale.hpp"
 #include "formats/heatmap/heatmap.hpp"
 
 // The words and numbers around a picture.
@@ -14,8 +15,9 @@ std::string axis_caption(const SourceInfo& info, bool with_source);
 /// What the colours measure.
 std::string symbol_of(const Job& job);
 
-/// The value at `shade` of a scale that ends at `limit`.
-std::string tick_text(const Job& job, double shade, double limit);
+/// The value at `shade` of the scale.
+/// An end that values can pass is marked so.
+std::string tick_text(const Job& job, double shade, const Scale& scale);
 std::string cell_text(double value, double limit);
 
 }  // namespace corr::heatmap

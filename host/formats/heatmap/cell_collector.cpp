@@ -40,7 +40,8 @@ Order order_by_own_row(const Cells& cells, double limit) {
 
 class CellCollector : public Collector {
  public:
-  CellCollector(const Job& job, HeatmapOrder order) : job_(job), order_(order), cells_(job.rows(), job.partners()) {}
+  CellCollector(const Job& job, HeatmapOrder order, std::optional<HeatmapRange> range)
+      : job_(job), order_(order), range_(range), cells_(job.rows(), job.partners()) {}
 
   void write(const Block& block) override {
     std::visit(
@@ -56,11 +57,15 @@ class CellCollector : public Collector {
   }
 
   Grid take_grid() override {
-    Grid grid{{}, input_order(cells_.rows()), input_order(cells_.columns()), limit()};
+    Grid grid{{}, input_order(cells_.rows()), input_order(cells_.columns()), scale_for(job_, range_, [this] {
+                return off_diagonal();
+              })};
+    // The order must not depend on the range that the user chose for the colours.
+    const double limit = scale_for(job_, {}, [this] { return off_diagonal(); }).limit();
     const Cells cells = cells_.view();
     if (order_ == HeatmapOrder::grouped) {
-      grid.rows = job_.symmetric ? order_by_correlation() : order_by_own_row(cells, grid.limit);
-      grid.columns = job_.symmetric ? grid.rows : order_by_own_row(cells.transposed(), grid.limit);
+      grid.rows = job_.symmetric ? order_by_correlation() : order_by_own_row(cells, limit);
+      grid.columns = job_.symmetric ? grid.rows : order_by_own_row(cells.transposed(), limit);
     }
     grid.values = Matrix<double>(cells.rows, cells.columns);
     for (Index i = 0; i < cells.rows; ++i) {
@@ -70,13 +75,12 @@ class CellCollector : public Collector {
   }
 
  private:
-  [[nodiscard]] double limit() const {
-    if (is_bounded(job_)) return 1;
+  [[nodiscard]] std::vector<double> off_diagonal() const {
     std::vector<double> values(cells_.data(), cells_.data() + cells_.rows() * cells_.columns());
     if (job_.symmetric) {
-      for (Index i = 0; i < cells_.rows(); ++i) values[i * cells_.columns() + i] = 0;
+      for (Index i = 0; i < cells_.rows(); ++i) values[i * cells_.columns() + i] = NAN;
     }
-    return limit_for(std::move(values));
+    return values;
   }
 
   [[nodiscard]] double correlation(Index i, Index j) const {
@@ -96,13 +100,14 @@ class CellCollector : public Collector {
 
   Job job_;
   HeatmapOrder order_;
+  std::optional<HeatmapRange> range_;
   Matrix<double> cells_;
 };
 
 }  // namespace
 
-std::unique_ptr<Collector> collect_cells(const Job& job, HeatmapOrder order) {
-  return std::make_unique<CellCollector>(job, order);
+std::unique_ptr<Collector> collect_cells(const Job& job, HeatmapOrder order, std::optional<HeatmapRange> range) {
+  return std::make_unique<CellCollector>(job, order, range);
 }
 
 }  // namespace corr::heatmap

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "formats/heatmap/colour_scale.hpp"
 #include "formats/heatmap/heatmap.hpp"
 #include "formats/heatmap/linkage.hpp"
 
@@ -18,8 +19,7 @@ struct Grid {
   Matrix<double> values;
   Order rows;
   Order columns;
-  /// The colours run from -limit to limit.
-  double limit = 1;
+  Scale scale{};
 };
 
 /// Turns blocks into a grid.
@@ -30,9 +30,10 @@ class Collector : public BlockSink {
 };
 
 /// Keeps every cell, and groups the variables by the result itself.
-std::unique_ptr<Collector> collect_cells(const Job& job, HeatmapOrder order);
+std::unique_ptr<Collector> collect_cells(const Job& job, HeatmapOrder order, std::optional<HeatmapRange> range = {});
 
-/// Settles the order and the colours' limit from the sources first, and then keeps only a sum for each pixel.
-std::unique_ptr<Collector> collect_pixels(const Job& job, HeatmapOrder order, ThreadPool& pool);
+/// Settles the order and the colours' scale from the sources first, and then keeps only a sum for each pixel.
+std::unique_ptr<Collector> collect_pixels(const Job& job, HeatmapOrder order, ThreadPool& pool,
+                                          std::optional<HeatmapRange> range = {});
 
 }  // namespace corr::heatmap

@@ -4,6 +4,32 @@
 #include <limits>
 
 namespace corr::heatmap {
+namespace {
+
+/// Round ends that leave out only the few lowest and highest values.
+Scale fitted_scale(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  if (values.empty()) return {};
+  const auto percentile = [&](Index percent) {
+    const auto place = values.begin() + std::ssize(values) * percent / 100;
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+  };
+  const double low = percentile(1);
+  const double high = percentile(99);
+  if (!std::isnormal(high - low)) return {-limit_for({low}), limit_for({low})};
+  const double step = std::pow(10, std::floor(std::log10((high - low) / 2)));
+  return {std::floor(low / step) * step, std::ceil(high / step) * step};
+}
+
+}  // namespace
+
+Scale scale_for(const Job& job, const std::optional<HeatmapRange>& range,
+                const std::function<std::vector<double>()>& typical_values) {
+  if (range) return range->automatic ? fitted_scale(typical_values()) : Scale{range->low, range->high};
+  const double limit = is_bounded(job) ? 1 : limit_for(typical_values());
+  return {-limit, limit};
+}
 
 Colour colour_of(double shade) {
   // Cynthia Brewer's RdBu scheme, which stays readable with the common kinds of colour blindness.

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <array>
+#include <corr/heatmap.hpp>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "model/job.hpp"
@@ -20,5 +23,21 @@ inline bool is_bounded(const Job& job) { return job.method != Method::covariance
 
 /// A round end for a scale that leaves out only the largest few of the values.
 double limit_for(std::vector<double> values);
+
+/// Maps values to shades: `low` to -1 and `high` to 1.
+struct Scale {
+  double low = -1;
+  double high = 1;
+
+  /// Halving first keeps the widest scale from overflowing.
+  [[nodiscard]] double shade_of(double value) const { return (value - value_at(0)) / (high / 2 - low / 2); }
+  [[nodiscard]] double value_at(double shade) const { return low / 2 * (1 - shade) + high / 2 * (1 + shade); }
+  /// The largest magnitude on it.
+  [[nodiscard]] double limit() const { return std::max(-low, high); }
+};
+
+/// `typical_values` gives values off the diagonal, and is called only if the scale depends on them.
+Scale scale_for(const Job& job, const std::optional<HeatmapRange>& range,
+                const std::function<std::vector<double>()>& typical_values);
 
 }  // namespace corr::heatmap

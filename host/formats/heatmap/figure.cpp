@@ -90,12 +90,12 @@ void draw_values(Canvas& canvas, const Axis& rows, const Axis& columns, const Gr
   const std::span values(grid.values.data(), rows.cells * columns.cells);
   std::vector<Lettering> texts;
   for (const double value : values) {
-    texts.push_back(typeset(cell_text(value, grid.limit), size, most_name_width));
+    texts.push_back(typeset(cell_text(value, grid.scale.limit()), size, most_name_width));
     if (texts.back().width >= width) return;
   }
   for (Index i = 0; i < std::ssize(texts); ++i) {
     canvas.write(texts[i], columns.cell(i % columns.cells).begin + (width - texts[i].width) / 2,
-                 rows.label_middle(i / columns.cells), std::abs(values[i]) > 0.6 * grid.limit ? white : ink);
+                 rows.label_middle(i / columns.cells), std::abs(grid.scale.shade_of(values[i])) > 0.6 ? white : ink);
   }
 }
 
@@ -106,13 +106,13 @@ void draw_cells(Canvas& canvas, const Axis& rows, const Axis& columns, const Gri
       const Range xs = columns.cell(j);
       const Range ys = rows.cell(i);
       canvas.fill({xs.begin + (j > 0 ? rule : 0), xs.end}, {ys.begin + (i > 0 ? rule : 0), ys.end},
-                  colour_of(grid.values(i, j) / grid.limit));
+                  colour_of(grid.scale.shade_of(grid.values(i, j))));
     }
   }
   canvas.frame(columns.span(), rows.span(), pale_ink);
 }
 
-void draw_legend(Canvas& canvas, const Job& job, double limit, Index left, Index top) {
+void draw_legend(Canvas& canvas, const Job& job, const Scale& scale, Index left, Index top) {
   constexpr Index half_bar = 160;
   const Range xs{left, left + 26};
   const Index zero = top + 36 + half_bar;
@@ -126,7 +126,7 @@ void draw_legend(Canvas& canvas, const Job& job, double limit, Index left, Index
     canvas.fill(xs, ys, colour_of(shade));
     if (step % (half_bar / 2) != 0) continue;
     canvas.fill({xs.end, xs.end + 6}, ys, pale_ink);
-    label(tick_text(job, shade, limit), xs.end + 10, ys.begin);
+    label(tick_text(job, shade, scale), xs.end + 10, ys.begin);
   }
   canvas.frame(xs, {zero - half_bar, zero + half_bar + 1}, pale_ink);
   const Range key{zero + half_bar + 28, zero + half_bar + 28 + xs.size()};
@@ -154,7 +154,7 @@ Canvas draw_figure(const Job& job, HeatmapOrder order, const Grid& grid) {
   draw_values(canvas, rows, columns, grid);
   draw_row_labels(canvas, rows, columns.start - gap);
   draw_column_labels(canvas, columns, rows.span().end + gap);
-  draw_legend(canvas, job, grid.limit, columns.span().end + margin, rows.start);
+  draw_legend(canvas, job, grid.scale, columns.span().end + margin, rows.start);
   return canvas;
 }
 

@@ -156,7 +156,8 @@ std::vector<double> estimate_values(const Job& job) {
   for (Index i = 0; i < r.rows(); ++i) {
     for (Index j = 0; j < r.cols(); ++j) {
       if (job.symmetric && i == j) continue;
-      values.push_back(job.fisher_z ? std::atanh(r(i, j)) : r(i, j) * left.deviations[i] * right.deviations[j]);
+      const double scale = job.method == Method::covariance ? left.deviations[i] * right.deviations[j] : 1;
+      values.push_back(job.fisher_z ? std::atanh(r(i, j)) : r(i, j) * scale);
     }
   }
   return values;

@@ -4,11 +4,11 @@
 
 namespace corr {
 
-Heatmap::Heatmap(const Job& job, HeatmapOrder order, ThreadPool& pool)
+Heatmap::Heatmap(const Job& job, HeatmapOrder order, ThreadPool& pool, std::optional<HeatmapRange> range)
     : job_(job),
       order_(order),
-      collector_(heatmap::needs_averaging(job) ? heatmap::collect_pixels(job, order, pool)
-                                               : heatmap::collect_cells(job, order)) {}
+      collector_(heatmap::needs_averaging(job) ? heatmap::collect_pixels(job, order, pool, range)
+                                               : heatmap::collect_cells(job, order, range)) {}
 
 Heatmap::~Heatmap() = default;
 
@@ -27,9 +27,11 @@ Index Heatmap::bytes_needed(const Job& job) {
 void Heatmap::write(const Block& block) { collector_->write(block); }
 
 void Heatmap::finish(OutputFile& file) {
-  const heatmap::Grid grid = collector_->take_grid();
+  heatmap::Grid grid = collector_->take_grid();
   collector_.reset();
   heatmap::draw_figure(job_, order_, grid).save_png(file);
+  rows_ = std::move(grid.rows);
+  columns_ = std::move(grid.columns);
 }
 
 }  // namespace corr

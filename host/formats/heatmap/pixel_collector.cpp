@@ -22,10 +22,10 @@ struct Bins {
   std::vector<Index> sizes;
 };
 
-Grid lay_out(const Job& job, HeatmapOrder order, ThreadPool& pool) {
+Grid lay_out(const Job& job, HeatmapOrder order, ThreadPool& pool, std::optional<HeatmapRange> range) {
   const bool grouped = order == HeatmapOrder::grouped;
   Grid grid;
-  grid.limit = is_bounded(job) ? 1 : limit_for(estimate_values(job));
+  grid.scale = scale_for(job, range, [&] { return estimate_values(job); });
   grid.rows = grouped ? order_by_sketch(*job.left, *job.right, job.method, pool) : input_order(job.rows());
   if (job.symmetric) {
     grid.columns = grid.rows;
@@ -65,7 +65,7 @@ class PixelCollector : public Collector {
         const Index mirror = symmetric_ ? j * width_ + i : pixel;
         const Index count = 2 * rows_.sizes[i] * columns_.sizes[j] - gaps_[pixel] - gaps_[mirror];
         const auto sum = static_cast<double>(sums_[pixel] + sums_[mirror]);
-        grid_.values(i, j) = count == 0 ? NAN : sum / static_cast<double>(count * steps) * grid_.limit;
+        grid_.values(i, j) = count == 0 ? NAN : grid_.scale.value_at(sum / static_cast<double>(count * steps));
       }
     }
     return std::move(grid_);
@@ -77,29 +77,31 @@ class PixelCollector : public Collector {
   template <class T>
   void add_row(const Block& block, Index bin, const T* values) {
     const int weight = block.mirrored ? 2 : 1;
-    const auto scale = static_cast<T>(std::min<double>(1 / grid_.limit, std::numeric_limits<T>::max()));
+    const auto middle = static_cast<T>(grid_.scale.value_at(0));
+    const double half_width = grid_.scale.high - grid_.scale.value_at(0);
+    const auto scale = static_cast<T>(std::min<double>(1 / half_width, std::numeric_limits<T>::max()));
     const std::uint16_t* targets = &columns_.of[block.columns.begin];
     std::int64_t* sums = &sums_[bin * width_];
     const Range all{0, block.columns.size()};
     std::array<std::int32_t, 1024> shades;
     for (Index piece = 0; piece < all.pieces(shades.size()); ++piece) {
       const Range part = all.piece(piece, shades.size());
-      const bool any_gap = quantize(values + part.begin, part.size(), scale, shades.data());
+      const bool any_gap = quantize(values + part.begin, part.size(), middle, scale, shades.data());
       const std::lock_guard lock(row_locks_[bin]);
       for (Index j = part.begin; j < part.end; ++j) sums[targets[j]] += weight * shades[j - part.begin];
       if (!any_gap) continue;
       for (Index j = part.begin; j < part.end; ++j) {
-        gaps_[bin * width_ + targets[j]] += std::isnan(values[j] * scale) ? weight : 0;
+        gaps_[bin * width_ + targets[j]] += std::isnan((values[j] - middle) * scale) ? weight : 0;
       }
     }
   }
 
   /// Gives 0 for NaN, and says whether there was one. Without branches, it compiles to vector code.
   template <class T>
-  static bool quantize(const T* values, Index count, T scale, std::int32_t* shades) {
+  static bool quantize(const T* values, Index count, T middle, T scale, std::int32_t* shades) {
     int gaps = 0;
     for (Index i = 0; i < count; ++i) {
-      const T shade = values[i] * scale * T{steps};
+      const T shade = (values[i] - middle) * scale * T{steps};
       const int gap = std::isnan(shade);
       gaps += gap;
       shades[i] = static_cast<std::int32_t>(std::max<T>(-steps, std::min<T>(steps, shade))) & (gap - 1);
@@ -119,8 +121,9 @@ class PixelCollector : public Collector {
 
 }  // namespace
 
-std::unique_ptr<Collector> collect_pixels(const Job& job, HeatmapOrder order, ThreadPool& pool) {
-  return std::make_unique<PixelCollector>(lay_out(job, order, pool), job.symmetric);
+std::unique_ptr<Collector> collect_pixels(const Job& job, HeatmapOrder order, ThreadPool& pool,
+                                          std::optional<HeatmapRange> range) {
+  return std::make_unique<PixelCollector>(lay_out(job, order, pool, range), job.symmetric);
 }
 
 }  // namespace corr::heatmap

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <corr/matrix.hpp>
+#include <corr/data.hpp>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace corr {
-
-enum class VariablesIn { rows, columns };
 
 /// What the user has settled about a text table. Whatever is unset is worked out from the file, or asked for.
 struct TableOptions {

@@ -9,30 +9,6 @@
 namespace corr {
 namespace {
 
-struct Control {
-  unsigned code;
-  /// 0 if the text starts with anything else.
-  std::size_t bytes;
-};
-
-Control leading_control(std::string_view text) {
-  const auto byte = [&](std::size_t index) -> unsigned {
-    return index < text.size() ? static_cast<unsigned char>(text[index]) : 0;
-  };
-  if (byte(0) < 0x20 || byte(0) == 0x7f) return {byte(0), 1};
-  if (byte(0) == 0xc2 && byte(1) >= 0x80 && byte(1) < 0xa0) return {byte(1), 2};
-  if (text.starts_with("\u2028")) return {0x2028, 3};
-  if (text.starts_with("\u2029")) return {0x2029, 3};
-  return {0, 0};
-}
-
-std::string spell(unsigned code) {
-  if (code == '\n') return "\\n";
-  if (code == '\r') return "\\r";
-  if (code == '\t') return "\\t";
-  return code <= 0xff ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
-}
-
 bool is_signed_number(std::string_view text) {
   if (text.size() < 2 || (text[0] != '-' && text[0] != '+') || text.find_first_of("0123456789.") != 1) return false;
   double value = 0;
@@ -46,20 +22,6 @@ bool runs_as_formula(std::string_view name) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const Control control = leading_control(text);
-    if (control.bytes == 0) {
-      shown += text.front();
-    } else {
-      shown += spell(control.code);
-    }
-    text.remove_prefix(std::max<std::size_t>(control.bytes, 1));
-  }
-  return shown;
-}
 
 std::string inert(std::string_view name) { return std::string(runs_as_formula(name) ? "'" : "").append(name); }
 

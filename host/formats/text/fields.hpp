@@ -9,9 +9,6 @@
 
 namespace corr {
 
-/// UTF-8 text with each control character and line separator spelled out, as in \n or \x1b.
-std::string printable(std::string_view text);
-
 /// The name, after an apostrophe if a spreadsheet would run it as a formula.
 std::string inert(std::string_view name);
 

@@ -1,15 +1,24 @@
 #pragma once
 
+#include <corr/data.hpp>
 #include <corr/edges.hpp>
 #include <corr/encoding.hpp>
 #include <corr/engine.hpp>
 #include <corr/error.hpp>
+#include <corr/formats.hpp>
+#include <corr/heatmap.hpp>
 #include <corr/input.hpp>
+#include <corr/machine.hpp>
 #include <corr/matrix.hpp>
 #include <corr/names.hpp>
+#include <corr/option_table.hpp>
 #include <corr/options.hpp>
 #include <corr/outputs.hpp>
+#include <corr/plan.hpp>
+#include <corr/preparation.hpp>
 #include <corr/report.hpp>
+#include <corr/request.hpp>
 #include <corr/sinks.hpp>
 #include <corr/source.hpp>
+#include <corr/text.hpp>
 #include <corr/version.hpp>

@@ -6,6 +6,7 @@
 #include <corr/options.hpp>
 #include <corr/outputs.hpp>
 #include <corr/report.hpp>
+#include <corr/request.hpp>
 #include <corr/version.hpp>
 #include <cstdint>
 #include <functional>
@@ -32,8 +33,6 @@ using ResultOf = std::conditional_t<std::is_same_v<std::remove_const_t<T>, doubl
 /// Receives a selection's edges in their final order, a batch at a time, on one thread at a time.
 using EdgeConsumer = std::function<void(std::span<const Edge>)>;
 
-class Runtime;
-
 /// Owns the threads, the GPU context and the pinned and GPU buffers: make one and reuse it.
 /// Calls from several threads take turns. A call returns once its result is complete, on the GPU too.
 class CORR_API Engine {
@@ -43,6 +42,17 @@ class CORR_API Engine {
   Engine(Engine&&) noexcept;
   Engine& operator=(Engine&&) noexcept;
   ~Engine();
+
+  /// Runs a whole job. The calls further down are short forms of this one.
+  Report run(const Request& request);
+  /// Reads the inputs and plans the job as run() would, but computes and writes nothing. It needs no output.
+  RunPlan plan(const Request& request);
+
+  /// Opens a file of any format, as Request::reading says, with the request's progress and listener.
+  std::shared_ptr<const Source> read(const Request& request);
+  /// Writes a source's own values to Request::files.out, such that read() gives them back. Only the progress and the
+  /// listener of the request matter besides.
+  Report write(const Source& source, const Request& request);
 
   /// Every row of x with every other, or with every row of y.
   void correlate_into(const Outputs& out, const Input& x, const Options& options = {});
@@ -90,8 +100,12 @@ class CORR_API Engine {
   /// What the last successful call cost.
   [[nodiscard]] Report last_report() const;
 
+  /// Frees the host, pinned and GPU buffers that it keeps between calls. The next call allocates them again.
+  void release();
+
  private:
-  std::unique_ptr<Runtime> runtime_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace corr

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <corr/export.hpp>
 #include <corr/options.hpp>
+#include <corr/plan.hpp>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +31,18 @@ struct Span {
   double end_ms;
 };
 
+/// What the comparison with the float64 reference found.
+struct Validation {
+  bool passed = true;
+  /// The largest error of a correlation; of a covariance, relative to the two standard deviations. Always finite.
+  double max_error = 0;
+  /// How many pairs were recomputed.
+  Index pairs = 0;
+  /// One line for the user, which starts with "validation passed" or "validation failed" and names the worst place.
+  std::string summary;
+  double ms = 0;
+};
+
 struct Report {
   Device device = Device::cpu;
   /// "tensor", "sgemm" or "dgemm"; "exact" for Kendall, which counts in integers.
@@ -47,9 +62,17 @@ struct Report {
   Index edges = 0;
   /// Sentences for the user: missing cells and constant rows, edges that rest on few observations.
   std::vector<std::string> warnings;
+  RunPlan plan{};
+  std::optional<Validation> validation{};
+  /// How messages call the files that were written, and their size together.
+  std::vector<std::string> files{};
+  Index bytes_written = 0;
 
   PhaseCost& operator[](Phase phase) { return phases[static_cast<std::size_t>(phase)]; }
   const PhaseCost& operator[](Phase phase) const { return phases[static_cast<std::size_t>(phase)]; }
 };
+
+/// As the report's file has it.
+CORR_API std::string to_json(const Report& report);
 
 }  // namespace corr

@@ -61,14 +61,15 @@ TEST(HeatmapCells, GroupCovariancesByCorrelationWhateverTheScales) {
     return (i == j ? 1 : same_group(i, j)) * deviation(i) * deviation(j);
   });
   EXPECT_EQ(runs(grid.rows, 4), 4);
-  EXPECT_EQ(grid.limit, 800);
+  EXPECT_EQ(grid.scale.limit(), 800);
 }
 
 TEST(HeatmapCells, LeaveTheDiagonalOutOfTheScaleOfFisherZ) {
   const MemorySource source = variables(6);
   Job job = job_of(source, source);
   job.fisher_z = true;
-  EXPECT_EQ(grid_of(job, HeatmapOrder::grouped, [](Index i, Index j) { return i == j ? 8.4F : -1.3F; }).limit, 1.5);
+  EXPECT_EQ(grid_of(job, HeatmapOrder::grouped, [](Index i, Index j) { return i == j ? 8.4F : -1.3F; }).scale.limit(),
+            1.5);
 }
 
 TEST(HeatmapScale, EndsOnARoundValueDespiteOutliers) {
@@ -117,9 +118,9 @@ TEST(HeatmapPixels, TakeTheScaleOfCovarianceFromTheInput) {
   Job job = job_of(source, source);
   job.method = Method::covariance;
   const Grid grid = grid_of(job, HeatmapOrder::input, [](Index i, Index j) { return i + j == 1000 ? -1e30F : 5000; });
-  EXPECT_NEAR(grid.limit, 1.25e4, 0.26e4);
+  EXPECT_NEAR(grid.scale.limit(), 1.25e4, 0.26e4);
   EXPECT_NEAR(grid.values(2, 3), 5000, 1);
-  EXPECT_EQ(grid.values(499, 499), -grid.limit);
+  EXPECT_EQ(grid.values(499, 499), -grid.scale.limit());
 }
 
 TEST(HeatmapSketch, FindsGroupsDespiteScalesGapsAndOutliers) {

@@ -90,10 +90,10 @@ TEST(HeatmapCaptions, SayWhatIsShown) {
   Job job = job_of(source, source);
   EXPECT_EQ(heatmap::subtitle_of(job, HeatmapOrder::input),
             "genes.gct: 7,129 variables, 5 observations, in input order");
-  EXPECT_EQ(heatmap::tick_text(job, -1, 1), "−1");
+  EXPECT_EQ(heatmap::tick_text(job, -1, {}), "−1");
   job.fisher_z = true;
   EXPECT_EQ(heatmap::title_of(job), "Pearson correlation, Fisher z");
-  EXPECT_EQ(heatmap::tick_text(job, -1, 1.5), "≤ −1.5");
+  EXPECT_EQ(heatmap::tick_text(job, -1, {-1.5, 1.5}), "≤ −1.5");
   EXPECT_EQ(heatmap::cell_text(-0.001, 1), "0.00");
   EXPECT_EQ(heatmap::cell_text(-0.00031, 0.001), "−0.00031");
 }

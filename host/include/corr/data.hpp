@@ -1,0 +1,58 @@
+#pragma once
+
+#include <corr/export.hpp>
+#include <corr/input.hpp>
+#include <corr/names.hpp>
+#include <corr/source.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace corr {
+
+/// An input: none, a file's path ("-" is standard input), an array that the caller keeps alive, or any Source.
+using Data = std::variant<std::monostate, std::string, Input, std::shared_ptr<const Source>>;
+
+inline bool is_given(const Data& data) { return !std::holds_alternative<std::monostate>(data); }
+
+/// An array with names, which the caller keeps alive. Each list of names is empty or complete.
+CORR_API std::shared_ptr<const Source> named_array(const Input& array, std::string name,
+                                                   std::vector<std::string> variables = {},
+                                                   std::vector<std::string> observations = {});
+
+struct Shape {
+  Index rows = 0;
+  Index columns = 0;
+};
+
+enum class VariablesIn { rows, columns };
+template <>
+inline constexpr std::array names_of<VariablesIn>{"rows"sv, "columns"sv};
+
+/// How to read a file. Whatever is unset is worked out from the file, or asked for in an error.
+struct Reading {
+  /// A Format::name, instead of what the extension says.
+  std::optional<std::string> format{};
+  /// Applies to an Input too.
+  std::optional<VariablesIn> by{};
+
+  /// Of a .bin file without a header.
+  std::optional<Shape> shape{};
+  std::optional<Precision> dtype{};
+  std::optional<Index> skip_bytes{};
+
+  std::optional<bool> header{};
+  /// "yes", "no", or a column's name or number.
+  std::optional<std::string> row_labels{};
+  /// One character, "tab" or "space".
+  std::optional<std::string> delimiter{};
+  std::optional<std::string> decimal{};
+  std::optional<Index> skip_lines{};
+  std::vector<std::string> drop{};
+  std::vector<std::string> keep{};
+  std::vector<std::string> na{};
+};
+
+}  // namespace corr

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <corr/request.hpp>
+#include <optional>
+
+#include "model/job.hpp"
+#include "model/sinks.hpp"
+#include "run/memory_sink.hpp"
+
+namespace corr {
+
+/// What Request::memory asks for, as the job's sinks.
+class MemoryResults {
+ public:
+  explicit MemoryResults(const Request& request) : request_(request), list_(request.memory.edges) {}
+
+  /// Asks the caller for the matrices' memory, if there are to be any, and fits the job to it.
+  void claim(const ResultInfo& info, Job& job);
+  void connect(Sinks& sinks);
+  [[nodiscard]] const std::optional<Outputs>& matrices() const { return matrices_; }
+
+ private:
+  class ListSink : public EdgeSink {
+   public:
+    explicit ListSink(EdgeList* list) : list_(list) {}
+    std::span<Edge> lend(Index count) override;
+    void write(std::span<const Edge> edges) override;
+
+   private:
+    EdgeList* list_;
+    /// Whether the next edges will be in the list already.
+    bool lent_ = false;
+  };
+
+  const Request& request_;
+  std::optional<Outputs> matrices_;
+  std::optional<MemorySink> sink_;
+  ListSink list_;
+};
+
+/// `type`, which is that of the result's memory. Throws UsageError if the options ask for another.
+Precision precision_of_result(Precision type, const Options& options);
+
+}  // namespace corr

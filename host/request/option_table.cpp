@@ -1,0 +1,134 @@
+#include <corr/option_table.hpp>
+
+#include "request/option_rows.hpp"
+#include "request/reading_options.hpp"
+
+namespace corr {
+namespace {
+
+using Rows = OptionRows<Request>;
+
+/// A field of one of the request's parts.
+template <class Part, class Field>
+auto in(Part Request::*part, Field Part::*field) {
+  return [=](Request& request) -> Field& { return request.*part.*field; };
+}
+
+/// Setting any field of an optional part brings the part about.
+template <class Part, class Field>
+auto in(std::optional<Part> Request::*part, Field Part::*field) {
+  return
+      [=](Request& request) -> Field& { return (request.*part ? *(request.*part) : (request.*part).emplace()).*field; };
+}
+
+void add_inputs(Rows& rows) {
+  rows.add(Step::read, "input", some_data(), &Request::input, "The file to read; - is text on standard input");
+  rows.add(Step::read, "with", some_data(), &Request::with,
+           "Correlate the input's M variables with this file's K. " + mention("with_by") + ", " +
+               mention("with_transform") + " and so on apply to it alone");
+  add_reading_options(rows);
+}
+
+void add_preparation(Rows& rows) {
+  const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
+    rows.add(Step::prepare, name, kind, in(&Request::preparation, field), help);
+  };
+  add("transform", a_choice<Transform>(), &Preparation::transform, "Applied along each variable");
+  add("with_transform", a_choice<Transform>(), &Preparation::with_transform, "");
+}
+
+void add_statistic(Rows& rows) {
+  const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
+    rows.add(Step::statistic, name, kind, in(&Request::options, field), help);
+  };
+  add("method", a_choice<Method>(), &Options::method, "Default pearson");
+  add("missing", a_choice<Missing>(), &Options::missing, "What a gap does to a pair (default pairwise)");
+  add("min_overlap", an_integer("N", 1), &Options::min_overlap,
+      "Pairs that share fewer observations are NaN (default 2; selections 3)");
+  add("precision", a_choice<Precision>(), &Options::precision,
+      "Default f64 for a float64 array and covariance, else f32");
+  add("fisher_z", a_switch(), &Options::fisher_z, "Write atanh(r)");
+}
+
+void add_selection(Rows& rows) {
+  const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
+    rows.add(Step::result, name, kind, in(&Request::selection, field), help);
+  };
+  add("top_k", an_integer("K", 1), &Selection::top_k, "Edges: for each variable, its K strongest partners");
+  add("threshold", a_number("R"), &Selection::threshold, "Edges: every pair at least this strong");
+  add("fdr", a_number("Q"), &Selection::fdr, "Edges: every pair that passes Benjamini-Hochberg at Q");
+  add("sign", a_choice<Sign>(), &Selection::sign, "Strength is |r| (default), r or -r");
+}
+
+void add_files(Rows& rows) {
+  const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
+    rows.add(Step::result, name, kind, in(&Request::files, field), help);
+  };
+  const auto in_style = [](auto field) {
+    return [=](Request & request) -> auto& { return request.files.heatmap_style.*field; };
+  };
+  add("out", a_path(), &Files::out, "The file for the result; - is TSV on standard output");
+  add("bin_header", a_choice<bool>(), &Files::bin_header,
+      "Default yes, unless the input was given " + mention("shape"));
+  rows.add(Step::result, "upper", a_switch(), &Request::upper,
+           "Only the pairs i < j, in the order of SciPy's squareform");
+  add("labels_out", a_path(), &Files::labels_out, "Also write the variables' names, one a line");
+  add("counts", a_path(), &Files::counts, "Also write each pair's number of observations");
+  add("p_values", a_path(), &Files::p_values, "Also write each pair's two-sided p-value");
+  add("heatmap", a_path(), &Files::heatmap, "Also draw the matrix, as a .png");
+  rows.add(Step::result, "heatmap_order", a_choice<HeatmapOrder>(), in_style(&HeatmapStyle::order),
+           "Default grouped: similar variables side by side");
+  rows.add(Step::result, "heatmap_range",
+           ValueKind<decltype(&parse_heatmap_range)>{Option::Takes::list, "auto|LO,HI", parse_heatmap_range},
+           in_style(&HeatmapStyle::range), "The values at the two ends of the colours");
+  add("order_out", a_path(), &Files::order_out, "Also write the names in the picture's order");
+}
+
+void add_run(Rows& rows) {
+  rows.add(Step::machine, "device", a_choice<Device>(), in(&Request::options, &Options::device),
+           "auto takes a GPU if the job repays its start-up");
+  rows.add(Step::machine, "math", a_choice<Math>(), in(&Request::options, &Options::math),
+           "How the GPU multiplies at f32");
+  rows.add(Step::checks, "validate", a_choice<Coverage>("sample"), &Request::validate,
+           "Compare the result with the float64 reference");
+  rows.add(Step::checks, "report", a_path(), in(&Request::files, &Files::report),
+           "Write the phases and the plan as JSON");
+}
+
+const Rows& request_rows() {
+  static const Rows table = [] {
+    Rows rows;
+    for (const auto add : {add_inputs, add_preparation, add_statistic, add_files, add_selection, add_run}) add(rows);
+    return rows;
+  }();
+  return table;
+}
+
+const OptionRows<Resources>& resource_rows() {
+  static const OptionRows<Resources> table = [] {
+    constexpr Index most = 1024;
+    OptionRows<Resources> rows;
+    rows.add(Step::machine, "gpu", an_integer("N", 0, most), &Resources::gpu, "Which GPU (default 0)");
+    rows.add(Step::machine, "gpu_memory", a_size(), &Resources::gpu_memory, "A budget, such as 4G");
+    rows.add(Step::machine, "host_memory", a_size(), &Resources::host_memory, "A budget, such as 512M");
+    rows.add(Step::machine, "threads", an_integer("N", 1, most), &Resources::threads, "Default: every core");
+    return rows;
+  }();
+  return table;
+}
+
+}  // namespace
+
+std::span<const Option> request_options() { return request_rows().options(); }
+
+std::span<const Option> resource_options() { return resource_rows().options(); }
+
+void set_option(Request& request, std::string_view name, const OptionValue& value) {
+  request_rows().set(request, name, value);
+}
+
+void set_option(Resources& resources, std::string_view name, const OptionValue& value) {
+  resource_rows().set(resources, name, value);
+}
+
+}  // namespace corr

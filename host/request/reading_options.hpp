@@ -1,0 +1,25 @@
+#pragma once
+
+#include <corr/request.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace corr {
+
+template <class Target>
+class OptionRows;
+
+/// Adds each field of Reading, and its with_ form.
+void add_reading_options(OptionRows<Request>& rows);
+
+/// The names of the fields that are set.
+std::vector<std::string_view> given_options(const Reading& reading);
+
+/// How the second input is read: as Request::with_reading says, and otherwise as the first.
+Reading second_reading(const Request& request);
+
+/// A message about the second input, with the with_ form of each option of Reading that it names.
+std::string for_second_input(std::string_view text);
+
+}  // namespace corr

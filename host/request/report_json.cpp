@@ -1,0 +1,58 @@
+#include <corr/names.hpp>
+#include <corr/report.hpp>
+#include <corr/version.hpp>
+#include <nlohmann/json.hpp>
+
+namespace corr {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json plan_as_json(const RunPlan& plan) {
+  return {{"threads", plan.threads},           {"panel_rows", plan.panel_rows},     {"panel_slots", plan.panel_slots},
+          {"tile_buffers", plan.tile_buffers}, {"band_buffers", plan.band_buffers}, {"host_bytes", plan.host_bytes},
+          {"gpu_bytes", plan.gpu_bytes}};
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  Json json{{"version", version()},
+            {"device", name_of(report.device)},
+            {"math", report.math},
+            {"method", name_of(report.plan.method)},
+            {"precision", name_of(report.plan.precision)},
+            {"rows", report.rows},
+            {"columns", report.columns},
+            {"partners", report.plan.partners},
+            {"total_ms", report.total_ms},
+            {"pinned_bytes", report.pinned_bytes},
+            {"peak_gpu_bytes", report.peak_gpu_bytes},
+            {"peak_host_bytes", report.peak_host_bytes},
+            {"missing_cells", report.missing_cells},
+            {"constant_rows", report.constant_rows},
+            {"warnings", report.warnings},
+            {"description", report.plan.description}};
+  if (report.plan.selects) json["edges"] = report.edges;
+  if (report.validation) {
+    json["max_error"] = report.validation->max_error;
+    json["validation"] = {
+        {"passed", report.validation->passed}, {"pairs", report.validation->pairs}, {"ms", report.validation->ms}};
+  }
+  for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
+    const std::string name(phase_names.at(phase));
+    json["phases"][name] = report.phases.at(phase).ms;
+    json["amounts"][name] = report.phases.at(phase).amount;
+  }
+  json["plan"] = plan_as_json(report.plan);
+  Json& timeline = json["timeline"] = Json::array();
+  for (const Span& span : report.timeline) {
+    timeline.push_back({{"phase", phase_names.at(static_cast<std::size_t>(span.phase))},
+                        {"begin_ms", span.begin_ms},
+                        {"end_ms", span.end_ms}});
+  }
+  // Warnings quote users' names, which need not be UTF-8.
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace corr

@@ -1,0 +1,177 @@
+#include "request/request_run.hpp"
+
+#include <fmt/core.h>
+
+#include "files/room.hpp"
+#include "request/arrays.hpp"
+#include "request/settle_job.hpp"
+
+namespace corr {
+
+RequestRun::RequestRun(Runtime& runtime, const Request& request, Purpose purpose)
+    : runtime_(runtime),
+      request_(request),
+      purpose_(purpose),
+      pool_(runtime.threads() > 1 ? runtime.threads() : 0),
+      writers_{pool_, runtime.host_budget()},
+      files_(request, purpose == Purpose::run),
+      inputs_(read_inputs()),
+      memory_(request) {
+  settle_job();
+}
+
+RunPlan RequestRun::plan() {
+  RunPlan plan = describe(job_, plan_within_budget());
+  complete(plan);
+  for (const std::string& warning : inputs_.warnings()) warn(warning);
+  check_room();
+  return plan;
+}
+
+Report RequestRun::run() {
+  // With files or a validator, a refusal should come before they take up any time or disk.
+  if (!files_.empty() || validator_) {
+    check_room();
+    std::future<void> claim = claim_disk_space();
+    plan_within_budget();
+    claim.get();
+  }
+  const Sinks sinks = connect();
+  if (request_.listener.starting) request_.listener.starting(result_info());
+  for (const std::string& warning : inputs_.warnings()) warn(warning);
+  Report report;
+  try {
+    report = compute(sinks);
+    validate(report);
+    inputs_.check_unchanged();
+    timeline_.summarize(report);
+    if (const Output* file = files_.report()) file->file().write(to_json(report));
+  } catch (const ClosedPipe& error) {
+    if (!files_.has_files()) throw;
+    throw Error(fmt::format("{}, so no file was written; let it read to the end", error.text()));
+  }
+  commit(report);
+  return report;
+}
+
+Inputs RequestRun::read_inputs() {
+  const Device device = request_.options.device;
+  const bool from_file = std::holds_alternative<std::string>(request_.input);
+  if ((device == Device::gpu && from_file) ||
+      (device == Device::automatic && opens_slowly(request_.input, request_.reading))) {
+    runtime_.start_gpu(timeline_);
+  }
+  return {request_, runtime_.threads(), runtime_.host_budget(), timeline_};
+}
+
+ResultInfo RequestRun::result_info() const {
+  return {job_.left->info(), job_.right->info(), job_.precision, traits_of(job_.method).p_values != math::PValues::none,
+          inputs_.description()};
+}
+
+void RequestRun::settle_job() {
+  const auto for_job = [&](const auto& source) {
+    return request_.files.heatmap.empty() ? source : readable_on_host(source);
+  };
+  sources_ = {for_job(inputs_.left()), inputs_.has_second() ? for_job(inputs_.right()) : nullptr};
+  job_ = corr::settle_job(request_, *sources_[0], sources_[1].get());
+  if (purpose_ == Purpose::run) memory_.claim(result_info(), job_);
+  if (request_.validate) validator_.emplace(*request_.validate, job_, inputs_, files_, memory_.matrices());
+  job_.reserved_host_bytes = reserved_bytes(writers_.host_budget);
+}
+
+Index RequestRun::reserved_bytes(Index host_budget) {
+  const WriterResources writers{pool_, host_budget};
+  return inputs_.held_bytes() + files_.buffer_bytes(job_, writers) +
+         (validator_ ? validator_->buffer_bytes(writers) : 0);
+}
+
+/// Writers and the validator take shares of the budget. So that a refusal names a budget that works, it has to count
+/// their shares of that budget, not of the one that was too small.
+Plan RequestRun::plan_within_budget() {
+  for (Job job = job_;;) {
+    try {
+      return runtime_.plan(job, timeline_);
+    } catch (const OutOfMemory& error) {
+      const Index reserved = reserved_bytes(round_up(error.bytes_needed(), error.bytes_needed() < mib ? kib : mib));
+      if (reserved <= job.reserved_host_bytes) throw;
+      job.reserved_host_bytes = reserved;
+    }
+  }
+}
+
+void RequestRun::check_room() {
+  const auto shortage = find_shortage(files_.planned(job_, writers_));
+  if (!shortage) return;
+  const std::string message =
+      fmt::format("{}; make room, or {}", shortage->message,
+                  request_.selection ? "select fewer pairs"
+                                     : fmt::format("keep the strong pairs with {}, {} or {}", mention("top_k"),
+                                                   mention("threshold"), mention("fdr")));
+  if (shortage->certain && purpose_ == Purpose::run) throw Error(message);
+  warn(message);
+}
+
+/// In a memory file system this is much of the cost of writing, so it goes on while planning waits for the GPU.
+std::future<void> RequestRun::claim_disk_space() {
+  constexpr Index cells_worth_a_thread = 4 * mib;
+  const bool large = !request_.selection && job_.rows() * job_.partners() >= cells_worth_a_thread;
+  return std::async(large ? std::launch::async : std::launch::deferred, [this] {
+    if (files_.empty()) return;
+    const auto timer = timeline_.measure(Phase::write);
+    files_.claim_disk_space(job_, writers_);
+  });
+}
+
+Sinks RequestRun::connect() {
+  Sinks sinks;
+  memory_.connect(sinks);
+  if (!files_.empty()) {
+    const auto timer = timeline_.measure(Phase::write);
+    files_.connect(job_, writers_, sinks);
+  }
+  if (validator_) validator_->connect(writers_, sinks);
+  return sinks;
+}
+
+Report RequestRun::compute(const Sinks& sinks) {
+  Report report = runtime_.run(job_, sinks, request_.options.progress, timeline_);
+  if (!files_.empty()) {
+    const auto timer = timeline_.measure(Phase::write);
+    files_.finish(job_);
+  }
+  if (request_.release) runtime_.release(timeline_);
+  for (const std::string& warning : report.warnings) warn(warning);
+  report.warnings = warnings_;
+  complete(report.plan);
+  return report;
+}
+
+void RequestRun::validate(Report& report) {
+  if (!validator_) return;
+  const double start_ms = timeline_.now_ms();
+  report.validation = validator_->finish();
+  report.validation->ms = timeline_.now_ms() - start_ms;
+}
+
+void RequestRun::commit(Report& report) {
+  if (request_.listener.committing) request_.listener.committing();
+  if (report.validation && !report.validation->passed) {
+    if (const Output* file = files_.report()) file->file().commit();
+    throw ValidationFailed(report.validation->summary + "; the result was not kept");
+  }
+  files_.commit(report);
+}
+
+void RequestRun::complete(RunPlan& plan) const {
+  plan.description = inputs_.description();
+  plan.files = files_.planned(job_, writers_);
+}
+
+void RequestRun::warn(const std::string& text) {
+  const Listener& listener = request_.listener;
+  warnings_.push_back(spell(text, listener.spelling));
+  if (listener.warning) listener.warning(warnings_.back());
+}
+
+}  // namespace corr

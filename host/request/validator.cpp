@@ -1,0 +1,97 @@
+#include "request/validator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "request/arrays.hpp"
+
+namespace corr {
+namespace {
+
+bool can_read_back(const Output* output) { return output != nullptr && output->can_read_back(); }
+
+bool all_can_be_read_back(const FileSet& files) {
+  const auto absent_or_readable = [](const Output* output) { return output == nullptr || output->can_read_back(); };
+  return can_read_back(files.main()) && absent_or_readable(files.counts()) && absent_or_readable(files.p_values());
+}
+
+std::unique_ptr<Source> read_back(const Output* output) {
+  return can_read_back(output) ? output->read_back_matrix() : nullptr;
+}
+
+std::shared_ptr<const Source> read_back(const Input& matrix) {
+  return matrix.data != nullptr ? host_array(matrix, "the result") : nullptr;
+}
+
+Index share_of(Index host_budget) { return std::min(reference::Effort{}.memory_bytes, host_budget / 4); }
+
+}  // namespace
+
+Validator::Validator(Coverage coverage, const Job& job, const Inputs& inputs, const FileSet& files,
+                     const std::optional<Outputs>& matrices)
+    : job_(job),
+      files_(files),
+      matrices_(matrices),
+      effort_{.coverage = coverage},
+      watches_((job.in_bands() || job.delivery == Delivery::edges) && !all_can_be_read_back(files)) {
+  host_inputs_[0] = readable_on_host(inputs.left());
+  host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(inputs.right());
+  job_.left = host_inputs_[0].get();
+  job_.right = host_inputs_[1].get();
+}
+
+Index Validator::buffer_bytes(const WriterResources& resources) const {
+  return watches_ ? share_of(resources.host_budget) : 0;
+}
+
+void Validator::connect(const WriterResources& resources, Sinks& sinks) {
+  effort_.threads = resources.pool.workers();
+  effort_.memory_bytes = share_of(resources.host_budget);
+  if (!watches_) return;
+  if (job_.delivery == Delivery::edges) {
+    edges_ = std::make_unique<reference::EdgeValidator>(job_, effort_);
+    sinks.edges.push_back(edges_.get());
+  } else {
+    bands_ = std::make_unique<reference::MatrixValidator>(job_, effort_);
+    sinks.bands.push_back(bands_.get());
+  }
+}
+
+Validation Validator::finish() {
+  Validation found;
+  if (watches_) found = edges_ ? edges_->finish() : bands_->finish();
+  bands_.reset();
+  if (found.passed && matrices_) found = check_memory();
+  if (!found.passed || !can_read_back(files_.main())) return found;
+  try {
+    return check_files();
+  } catch (const InputError& error) {
+    return {.passed = false, .summary = fmt::format("validation failed: {}", error.what())};
+  }
+}
+
+Validation Validator::check_files() const {
+  if (job_.delivery == Delivery::edges) {
+    reference::EdgeValidator validator(job_, effort_);
+    files_.main()->read_back_edges(validator);
+    return validator.finish();
+  }
+  const auto r = read_back(files_.main());
+  const auto n = read_back(files_.counts());
+  const auto p = read_back(files_.p_values());
+  return reference::validate_written(job_, effort_, {r.get(), n.get(), p.get()});
+}
+
+Validation Validator::check_memory() const {
+  const auto r = read_back(std::visit([](auto view) { return Input(view); }, matrices_->r));
+  // The triangle of one variable is empty.
+  if (r == nullptr) return {.summary = "validation passed: the result has no pairs"};
+  const auto n = read_back(matrices_->n);
+  const auto p = read_back(matrices_->p);
+  Job job = job_;
+  job.delivery = matrices_->upper ? Delivery::upper_bands : Delivery::bands;
+  return reference::validate_written(job, effort_, {r.get(), n.get(), p.get()});
+}
+
+}  // namespace corr

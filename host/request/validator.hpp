@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "reference/validate.hpp"
+#include "request/file_set.hpp"
+#include "request/inputs.hpp"
+
+namespace corr {
+
+/// Checks binary files from their own bytes, matrices in memory where they lie, and all other results on their way.
+class Validator {
+ public:
+  /// The files must outlive it. The job is as it will run.
+  Validator(Coverage coverage, const Job& job, const Inputs& inputs, const FileSet& files,
+            const std::optional<Outputs>& matrices);
+
+  /// What it holds during the run.
+  [[nodiscard]] Index buffer_bytes(const WriterResources& resources) const;
+  void connect(const WriterResources& resources, Sinks& sinks);
+  /// After the files are finished.
+  Validation finish();
+
+ private:
+  [[nodiscard]] Validation check_files() const;
+  [[nodiscard]] Validation check_memory() const;
+
+  std::array<std::shared_ptr<const Source>, 2> host_inputs_;
+  Job job_;
+  const FileSet& files_;
+  std::optional<Outputs> matrices_;
+  reference::Effort effort_;
+  bool watches_;
+  std::unique_ptr<reference::MatrixValidator> bands_;
+  std::unique_ptr<reference::EdgeValidator> edges_;
+};
+
+}  // namespace corr
