@@ -101,7 +101,7 @@ void OutputFile::write(std::span<const std::string_view> pieces) {
 }
 
 void OutputFile::overwrite(Index offset, std::string_view bytes) {
-  precondition(!is_stream() && offset + std::ssize(bytes) <= size_, "only a file's written bytes are overwritten");
+  precondition(offset + std::ssize(bytes) <= size_, "only written bytes are overwritten");
   if (faults::strikes()) fail(ENOSPC);
   const ssize_t written = pwrite(file_.get(), bytes.data(), bytes.size(), offset);
   if (written != std::ssize(bytes)) fail(written < 0 ? errno : ENOSPC);

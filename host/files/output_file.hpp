@@ -32,7 +32,7 @@ class OutputFile {
   /// Appends. There is no buffer and nothing to flush, so pass large pieces.
   void write(std::string_view bytes) { write({&bytes, 1}); }
   void write(std::span<const std::string_view> pieces);
-  /// Replaces bytes that were written before. Not for streams.
+  /// Replaces bytes that were written before. Of the streams, only /dev/null allows it.
   void overwrite(Index offset, std::string_view bytes);
 
   /// Claims disk space ahead where the file system can, which also makes the writes faster.

@@ -173,7 +173,9 @@ TEST(OutputFile, RefusesAFileThatIsMountedOnItsOwn) {
 
 TEST(OutputFile, ChecksWhatItsCallersPromise) {
   OutputFile stream("/dev/null");
-  EXPECT_THAT([&] { stream.overwrite(0, "x"); }, ThrowsMessage<Error>(HasSubstr("internal error at output_file.cpp:")));
+  stream.write("a");
+  EXPECT_NO_THROW(stream.overwrite(0, "x"));
+  EXPECT_THAT([&] { stream.overwrite(1, "x"); }, ThrowsMessage<Error>(HasSubstr("internal error at output_file.cpp:")));
 }
 
 TEST(OutputFile, ASignalHandlerCanRemoveHiddenDrafts) {
