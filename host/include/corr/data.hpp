@@ -27,9 +27,10 @@ struct Shape {
   Index columns = 0;
 };
 
-enum class VariablesIn { rows, columns };
+/// Files of single cells take `genes` or `cells`, and all other inputs `rows` or `columns`.
+enum class VariablesIn { rows, columns, genes, cells };
 template <>
-inline constexpr std::array names_of<VariablesIn>{"rows"sv, "columns"sv};
+inline constexpr std::array names_of<VariablesIn>{"rows"sv, "columns"sv, "genes"sv, "cells"sv};
 
 /// How to read a file. Whatever is unset is worked out from the file, or asked for in an error.
 struct Reading {
@@ -53,6 +54,15 @@ struct Reading {
   std::vector<std::string> drop{};
   std::vector<std::string> keep{};
   std::vector<std::string> na{};
+
+  /// NIfTI: an image on the same grid, or one value for each voxel with i fastest. Its nonzero voxels are read.
+  Data mask{};
+  /// .h5ad: one of its layers, instead of X.
+  std::optional<std::string> layer{};
+  /// PLINK: "CHR:FROM-TO" with both ends included, or "CHR".
+  std::optional<std::string> region{};
+  /// PLINK: the least frequency of the rarer allele among a variant's called genotypes.
+  std::optional<double> min_maf{};
 };
 
 }  // namespace corr

@@ -5,6 +5,7 @@
 #include <corr/input.hpp>
 #include <corr/options.hpp>
 #include <corr/range.hpp>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct Locus {
   /// In bases, from 0 to 2^40.
   Index position = 0;
 };
+
+/// Where a file's variables lie in a brain, for the writers of images. Only corr's own readers make one.
+struct Geometry;
 
 struct SourceInfo {
   /// How messages call it: the file's name, or "x".
@@ -52,6 +56,12 @@ struct SourceInfo {
   std::vector<Locus> loci{};
   /// The most host memory that one call of read() allocates for a moment. The plan leaves each thread room for it.
   Index read_buffer_bytes = 0;
+  /// Each variable's index in the input as it was opened, once filters have dropped some. Empty if all are there.
+  std::vector<Index> variable_indices{};
+  /// Of the input as it was opened, so `variable_indices` lead into it. Null if it is no image.
+  std::shared_ptr<const Geometry> geometry{};
+  /// Whether the variables are cells and the observations genes. Normalizing then scales variables, not observations.
+  bool variables_are_cells = false;
 };
 
 /// Variables in rows, which can be read again, in any order, from several threads at once.
