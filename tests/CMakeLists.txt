@@ -21,6 +21,7 @@ endfunction()
 
 corr_add_tests(core_tests core source runtime run)
 corr_add_tests(engine_tests engine reference)
+corr_add_tests(request_tests request)
 corr_add_tests(cpu_tests cpu)
 # The system may have any of Debian's three builds of OpenBLAS, so the other two are tried where they are installed.
 foreach(variant serial openmp)

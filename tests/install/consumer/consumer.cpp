@@ -31,11 +31,24 @@ bool throws_across_the_library(corr::Engine& engine) {
   return false;
 }
 
+/// The arguments are the input, the output, and then options by name, each followed by its value.
+bool runs_from_file_to_file(corr::Engine& engine, const std::vector<std::string>& arguments) {
+  corr::Request request{.input = arguments.at(0), .files = {.out = arguments.at(1)}, .validate = corr::Coverage::full};
+  for (std::size_t i = 2; i < arguments.size(); i += 2) corr::set_option(request, arguments[i], arguments.at(i + 1));
+  const corr::Report report = engine.run(request);
+  std::cout << report.validation->summary << ", with " << report.math << '\n';
+  return engine.read({.input = arguments[1]})->info().columns == report.rows;
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) try {
   corr::Engine engine;
-  const bool works = correlates(engine) && selects(engine) && throws_across_the_library(engine);
+  const bool works = correlates(engine) && selects(engine) && throws_across_the_library(engine) &&
+                     runs_from_file_to_file(engine, {argv + 1, argv + argc});
   std::cout << "corr " << corr::version() << (works ? " works\n" : " gives wrong results\n");
   return works ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }
