@@ -26,6 +26,15 @@ void MemoryMeter::add(Memory memory, Index bytes) {
   for (Index peak = count.peak; peak < held && !count.peak.compare_exchange_weak(peak, held);) continue;
 }
 
+PeakMeasurement::PeakMeasurement(std::shared_ptr<MemoryMeter> meter) : meter_(std::move(meter)) {
+  if (!nested_) meter_->restart_peaks();
+}
+
+void PeakMeasurement::summarize(Report& report) const {
+  report.peak_host_bytes = meter_->peak(Memory::host);
+  report.peak_gpu_bytes = meter_->peak(Memory::gpu);
+}
+
 MemoryCharge::MemoryCharge(Index bytes, Memory memory) : meter_(meter_of_thread), bytes_(bytes), memory_(memory) {
   if (meter_) meter_->add(memory_, bytes_);
 }

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <atomic>
-#include <corr/matrix.hpp>
+#include <corr/report.hpp>
 #include <memory>
 
 namespace corr {
@@ -43,6 +43,21 @@ class MemoryMeter {
   void add(Memory memory, Index bytes);
 
   std::array<Count, 2> counts_;
+};
+
+/// Measures one job: gives this thread the meter and restarts its peaks. Within another measurement on the same meter,
+/// it is part of that one.
+class PeakMeasurement {
+ public:
+  explicit PeakMeasurement(std::shared_ptr<MemoryMeter> meter);
+
+  /// Sets the report's peaks to those so far.
+  void summarize(Report& report) const;
+
+ private:
+  std::shared_ptr<MemoryMeter> meter_;
+  bool nested_ = MemoryMeter::current() == meter_;
+  MemoryMeter::Scope scope_{meter_};
 };
 
 /// Bytes that count on this thread's meter, if it has one, until this object goes. Keep one beside each large buffer

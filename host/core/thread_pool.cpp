@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <corr/error.hpp>
 #include <exception>
 #include <system_error>
@@ -154,6 +155,16 @@ void ThreadPool::for_each(Index count, Task task) {
   precondition(pool_of_thread != this, "no task waits for its own pool");
   const Completion completion;
   spawn(completion, count, std::move(task));
+  completion.get();
+}
+
+void ThreadPool::for_each(Index count, Index most_at_once, const Task& task) {
+  precondition(pool_of_thread != this, "no task waits for its own pool");
+  std::atomic<Index> next = 0;
+  const Completion completion;
+  spawn(completion, std::clamp<Index>(most_at_once, 1, workers()), [&](Index, int worker) {
+    for (Index index = next++; index < count && !completion.cancelled(); index = next++) task(index, worker);
+  });
   completion.get();
 }
 

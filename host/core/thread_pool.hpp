@@ -56,6 +56,8 @@ class ThreadPool {
 
   /// Spawns and waits. A task of this pool must not call it.
   void for_each(Index count, Task task);
+  /// The same with only so many tasks running at once, which bounds their memory whatever the pool's size.
+  void for_each(Index count, Index most_at_once, const Task& task);
 
  private:
   struct Batch;

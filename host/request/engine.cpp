@@ -44,6 +44,7 @@ struct ConsumerSink : EdgeSink {
   ConsumerSink(const Runtime& owner, const EdgeConsumer& function) : runtime(owner), consumer(function) {}
   void write(std::span<const Edge> edges) override {
     const Inside inside(runtime);
+    const MemoryMeter::Scope unmetered(nullptr);
     consumer(edges);
   }
   const Runtime& runtime;

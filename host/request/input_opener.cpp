@@ -30,6 +30,8 @@ std::shared_ptr<const Source> InputOpener::open_file(const std::string& path, co
   };
   std::shared_ptr<const Source> source;
   try {
+    // A reader counts what it keeps, names too, and leaves out room that it reserved but never touched.
+    const MemoryMeter::Scope unmetered(nullptr);
     source = input_format(path, reading.format)
                  .open({.path = path,
                         .reading = reading,
@@ -45,6 +47,7 @@ std::shared_ptr<const Source> InputOpener::open_file(const std::string& path, co
   }
   const SourceInfo& info = source->info();
   held_bytes_ += info.held_bytes;
+  charges_.emplace_back(info.held_bytes);
   for (const std::string& warning : info.warnings) warnings_.push_back(in_role(warning));
   if (role.takes_vector && info.columns == 1 && info.rows > 1) return std::make_shared<OneVariable>(std::move(source));
   return source;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/memory_meter.hpp"
 #include "core/timeline.hpp"
 
 namespace corr {
@@ -43,6 +44,7 @@ class InputOpener {
   Index host_budget_;
   Timeline& timeline_;
   Index held_bytes_ = 0;
+  std::vector<MemoryCharge> charges_;
   std::vector<std::string> warnings_;
   std::vector<std::shared_ptr<const Source>> opened_;
 };

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/memory_meter.hpp"
 #include "request/arrays.hpp"
 #include "source/memory_source.hpp"
 
@@ -33,6 +34,8 @@ Precision precision_of_result(Precision type, const Options& options) {
 
 void MemoryResults::claim(const ResultInfo& info, Job& job) {
   if (!request_.memory.matrices) return;
+  // The result is the caller's, and does not count against the budgets.
+  const MemoryMeter::Scope unmetered(nullptr);
   const Outputs& out = matrices_.emplace(request_.memory.matrices(info));
   const Input r = std::visit([](auto view) { return Input(view); }, out.r);
   job.precision = precision_of_result(float_type_for(r.type), request_.options);

@@ -45,6 +45,7 @@ Report RequestRun::run() {
     validate(report);
     inputs_.check_unchanged();
     timeline_.summarize(report);
+    peaks_.summarize(report);
     if (const Output* file = files_.report()) file->file().write(to_json(report));
   } catch (const ClosedPipe& error) {
     if (!files_.has_files()) throw;
@@ -135,7 +136,7 @@ Sinks RequestRun::connect() {
 }
 
 Report RequestRun::compute(const Sinks& sinks) {
-  Report report = runtime_.run(job_, sinks, request_.options.progress, timeline_);
+  Report report = runtime_.run(job_, sinks, heartbeat_.progress(), timeline_);
   if (!files_.empty()) {
     const auto timer = timeline_.measure(Phase::write);
     files_.finish(job_);

@@ -4,6 +4,8 @@
 #include <future>
 #include <optional>
 
+#include "core/heartbeat.hpp"
+#include "core/memory_meter.hpp"
 #include "request/file_set.hpp"
 #include "request/inputs.hpp"
 #include "request/memory_results.hpp"
@@ -41,6 +43,8 @@ class RequestRun {
   const Request& request_;
   Purpose purpose_;
   Timeline timeline_;
+  PeakMeasurement peaks_{runtime_.meter()};
+  Heartbeat heartbeat_{request_.options.progress};
   ThreadPool pool_;
   WriterResources writers_;
   FileSet files_;

@@ -31,15 +31,8 @@ void count_gaps(const Source& source, std::vector<std::uint32_t>& gaps, ThreadPo
   const SourceInfo& info = source.info();
   const Pieces pieces(info, {0, info.rows}, piece_bytes);
   const auto timer = timeline.measure(Phase::read, info.rows * info.columns * bytes_of(info.type));
-  const Index readers = std::clamp<Index>(host_bytes / (piece_bytes + info.read_buffer_bytes), 1, pool.workers());
-  std::atomic<Index> next = 0;
-  const Completion counted;
-  pool.spawn(counted, readers, [&](Index, int) {
-    for (Index index = next++; index < pieces.count() && !counted.cancelled(); index = next++) {
-      count_gaps_in(source, pieces[index], gaps);
-    }
-  });
-  counted.get();
+  pool.for_each(pieces.count(), host_bytes / (piece_bytes + info.read_buffer_bytes),
+                [&](Index index, int) { count_gaps_in(source, pieces[index], gaps); });
 }
 
 Index sides_of(const Job& job) { return job.symmetric ? 1 : 2; }

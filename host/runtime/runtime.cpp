@@ -104,7 +104,6 @@ struct Runtime::State {
     report.math = name_of(plan.product);
     report.pinned_bytes = plan.pinned_bytes;
     report.gpu_allocations = device != nullptr ? device->allocations() - allocations_before : 0;
-    last_plan = plan;
     return report;
   }
 
@@ -125,6 +124,8 @@ struct Runtime::State {
     } catch (const gpu::GpuFull& failure) {
       if (!fall_back(failure)) throw;
     }
+    // Others may have a use for the GPU's memory while the CPU works.
+    release_gpu(call.timeline);
     return run_choice(job, choice, call);
   }
 
@@ -145,8 +146,6 @@ struct Runtime::State {
   const Limits limits;
   const std::shared_ptr<MemoryMeter> meter = std::make_shared<MemoryMeter>();
   std::mutex turn;
-  Report last_report;
-  Plan last_plan;
   HostArena arena;
   Index kept_pinned_bytes = 0;
   ThreadPool calling_thread{0};
@@ -186,18 +185,14 @@ Report Runtime::run(const Job& job, const Sinks& sinks, const std::function<bool
                     Timeline& timeline) try {
   check_job(job);
   const std::lock_guard lock(state_->turn);
-  // A caller that has the meter already is measuring a longer stretch, of which this is a part.
-  if (MemoryMeter::current() != meter()) meter()->restart_peaks();
-  const MemoryMeter::Scope metered(meter());
+  const PeakMeasurement memory(meter());
   const Heartbeat heartbeat(progress);
   const Call call{sinks, heartbeat.progress(), timeline};
   Report report = job.missing == Missing::complete ? state_->run_complete(job, call) : state_->run(job, call);
   report.rows = job.rows();
   report.columns = job.observations();
-  report.peak_host_bytes = meter()->peak(Memory::host);
-  report.peak_gpu_bytes = meter()->peak(Memory::gpu);
+  memory.summarize(report);
   timeline.summarize(report);
-  state_->last_report = report;
   return report;
 } catch (const std::bad_alloc&) {
   throw OutOfMemory(fmt::format("out of host memory; free some, or set a lower {}", mention("host_memory")), 0);
@@ -213,16 +208,6 @@ void Runtime::split(const EdgeArrays& out, std::span<const Edge> edges) {
   const MemoryMeter::Scope metered(meter());
   Timeline unreported;
   state_->gpu.started(unreported).upload_edges(fields, edges, unreported);
-}
-
-Report Runtime::last_report() const {
-  const std::lock_guard lock(state_->turn);
-  return state_->last_report;
-}
-
-Plan Runtime::last_plan() const {
-  const std::lock_guard lock(state_->turn);
-  return state_->last_plan;
 }
 
 void Runtime::release(Timeline& timeline) {

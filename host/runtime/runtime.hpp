@@ -15,7 +15,6 @@ struct GpuAccess;
 class MemoryMeter;
 
 /// What an Engine is inside: the long-lived threads and memory, and the way from a Job to its Sinks.
-/// The command line uses it directly, because its sources and sinks are files.
 class Runtime {
  public:
   explicit Runtime(const Resources& resources);
@@ -26,8 +25,7 @@ class Runtime {
   [[nodiscard]] int threads() const;
   /// The host budget, as given or as chosen.
   [[nodiscard]] Index host_budget() const;
-  /// What a report's peaks are read from. To have what comes before run() counted too, restart its peaks and hold a
-  /// MemoryMeter::Scope.
+  /// For a PeakMeasurement of more than run() alone.
   [[nodiscard]] const std::shared_ptr<MemoryMeter>& meter() const;
 
   /// Starts the GPU in the background, so that the caller can read meanwhile. A failure shows when a job needs it.
@@ -40,10 +38,6 @@ class Runtime {
   Report run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress, Timeline& timeline);
 
   void split(const EdgeArrays& out, std::span<const Edge> edges);
-
-  [[nodiscard]] Report last_report() const;
-  /// The plan that the last job ran by. It differs from what plan() gave if the CPU had to stand in for the GPU.
-  [[nodiscard]] Plan last_plan() const;
 
   /// Frees the host, pinned and GPU buffers, as the free phase.
   void release(Timeline& timeline);

@@ -39,7 +39,7 @@ class FakeGpu : public gpu::GpuDevice {
   [[nodiscard]] Index usable_bytes() const override { return script_.free_bytes; }
   [[nodiscard]] Index allocations() const override { return 0; }
   ThreadPool& pool() override { return pool_; }
-  void release(Timeline&) override {}
+  void release(Timeline&) override { memory_ = {}; }
 
   std::unique_ptr<Backend> make_backend(const Job& job, const Plan& plan, Timeline& timeline) override {
     script_.on_backend();
@@ -121,7 +121,7 @@ class AutomaticDevice : public ::testing::Test {
   void expect_the_cpu_to_stand_in(const std::string& reason) {
     const Report report = run();
     EXPECT_EQ(report.device, Device::cpu);
-    EXPECT_EQ(runtime.last_plan().device, Device::cpu);
+    EXPECT_EQ(report.plan.device, Device::cpu);
     EXPECT_THAT(report.warnings, ElementsAre(HasSubstr(reason)));
     EXPECT_EQ(sink.cells, 600 * 600);
   }

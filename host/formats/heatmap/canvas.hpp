@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/memory_meter.hpp"
 #include "core/range.hpp"
 #include "formats/heatmap/colour_scale.hpp"
 #include "formats/heatmap/font.hpp"
@@ -35,6 +36,7 @@ class Canvas {
   Index width_;
   Index height_;
   std::vector<Colour> pixels_;
+  MemoryCharge charge_{width_ * height_ * Index{sizeof(Colour)}};
 };
 
 }  // namespace corr::heatmap

@@ -19,10 +19,8 @@ constexpr int refinements = 6;
 /// Only a few batches run at once, which bounds the work space whatever the pool's size.
 void for_batches(ThreadPool& pool, Index count, Index batch, const std::function<void(Range)>& work) {
   const Range all{0, count};
-  std::atomic<Index> next = 0;
-  pool.for_each(std::min(pool.workers(), 8), [&](Index, int) {
-    for (Index index = next++; index < all.pieces(batch); index = next++) work(all.piece(index, batch));
-  });
+  constexpr Index most_at_once = 8;
+  pool.for_each(all.pieces(batch), most_at_once, [&](Index index, int) { work(all.piece(index, batch)); });
 }
 
 /// One index from each of up to `wanted` equal runs. A fixed stride could meet only one of several interleaved groups.

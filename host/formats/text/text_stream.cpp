@@ -1,7 +1,5 @@
 #include "formats/text/text_stream.hpp"
 
-#include <memory>
-
 #include "files/output_file.hpp"
 
 namespace corr {
@@ -24,8 +22,7 @@ Index text_buffer_bytes(int threads, Index host_budget) {
 }
 
 struct TextStream::Chunk {
-  std::unique_ptr<char[]> buffer;
-  Index capacity = 0;
+  Matrix<char> buffer;
   Completion ready;
   std::string_view bytes;
   gzip::Checksum checksum;
@@ -69,14 +66,11 @@ void TextStream::start(Chunk& chunk, Range items, Index most_bytes, const Format
   // Only a name longer than a whole chunk makes one grow.
   const Index text_bytes = std::max(most_bytes, chunk_bytes_);
   const Index needed = text_bytes + (gzip_ ? gzip::most_deflated_bytes(text_bytes) : 0);
-  if (chunk.capacity != needed) {
-    chunk.buffer = std::make_unique_for_overwrite<char[]>(needed);
-    chunk.capacity = needed;
-  }
+  if (chunk.buffer.columns() != needed) chunk.buffer = Matrix<char>(1, needed);
   chunk.ready = Completion();
   pool_.spawn(chunk.ready, 1, [this, &chunk, items, &format](Index, int) {
-    char* end = format(items, chunk.buffer.get());
-    chunk.bytes = {chunk.buffer.get(), end};
+    char* end = format(items, chunk.buffer.data());
+    chunk.bytes = {chunk.buffer.data(), end};
     if (!gzip_) return;
     chunk.checksum = gzip::Checksum::of(chunk.bytes);
     chunk.bytes = gzip::deflate_piece(chunk.bytes, content_, end);
