@@ -64,6 +64,7 @@ CLI::Option* add_option(CLI::App& command, const Option& option, Target& target)
                                                                    names, [&option, set] { set(option.implied); }, help)
                                                              : add_flag(command, names, option.placeholder, help, set);
   if (option.takes == Option::Takes::list) flag->take_all();
+  if (option.name == "input") flag->option_text("FILE...")->expected(1, -1)->allow_extra_args()->take_all();
   if (option.takes != Option::Takes::nothing && !option.implied.empty()) {
     flag->option_text("[" + option.placeholder + "]")->expected(0, 1)->default_str(option.implied);
   }

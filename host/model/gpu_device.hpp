@@ -11,6 +11,11 @@
 #include "model/edge_fields.hpp"
 #include "model/plan.hpp"
 
+namespace corr {
+class BatchBackend;
+struct BatchPlan;
+}  // namespace corr
+
 namespace corr::gpu {
 
 /// There is no GPU at all, or this build cannot drive one. That is no fault, so Device::automatic does not warn of it.
@@ -40,6 +45,11 @@ class GpuDevice {
 
   /// Allocates what the plan needs beyond what is held. The arguments outlive the backend.
   virtual std::unique_ptr<Backend> make_backend(const Job& job, const Plan& plan, Timeline& timeline) = 0;
+  /// The same for the strided kernels of a batch. Null if it has none, so that each member takes the ordinary path.
+  virtual std::shared_ptr<BatchBackend> make_batch_backend(const Job& /*job*/, const BatchPlan& /*plan*/,
+                                                           Timeline& /*timeline*/) {
+    return nullptr;
+  }
   /// The latest backend's copy threads.
   virtual ThreadPool& pool() = 0;
   virtual void release(Timeline& timeline) = 0;

@@ -37,6 +37,8 @@ enum class Delivery {
   edges
 };
 
+class Members;
+
 /// One computation with every default settled. The sources must outlive it.
 struct Job {
   const Source* left = nullptr;
@@ -67,6 +69,10 @@ struct Job {
   Index reserved_host_bytes = 0;
   /// Likewise on the GPU: the copies that Missing::complete makes of inputs there.
   Index reserved_gpu_bytes = 0;
+  /// Set for a batch or a mean. The sources above are then those of its longest member.
+  const Members* members = nullptr;
+  /// How many matrices lie one below the other in the result, or 0 if it has no first axis.
+  Index stacked = 0;
 
   [[nodiscard]] Index rows() const { return left->info().rows; }
   /// The result's columns.

@@ -155,6 +155,12 @@ void check_inputs(const Request& request) {
 
 void check_for_planning(const Request& request) {
   check_inputs(request);
+  const Batch& batch = request.batch;
+  const auto* array = std::get_if<Input>(&request.input);
+  if (!batch.more_inputs.empty() || batch.window || batch.step || batch.mean ||
+      (array != nullptr && array->members > 0)) {
+    throw UsageError("this build computes one matrix at a time");
+  }
   refuse({{"with_transform", request.preparation.with_transform && !is_given(request.with)}}, "needs {}", "with");
   check_other_files(request.files);
   request.selection ? check_edge_outputs(request) : check_matrix_outputs(request);

@@ -22,7 +22,11 @@ auto in(std::optional<Part> Request::*part, Field Part::*field) {
 }
 
 void add_inputs(Rows& rows) {
-  rows.add(Step::read, "input", some_data(), &Request::input, "The file to read; - is text on standard input");
+  const auto next_input = [](Request& request) -> Data& {
+    return is_given(request.input) ? request.batch.more_inputs.emplace_back() : request.input;
+  };
+  rows.add(Step::read, "input", some_data(), next_input,
+           "The file to read; - is text on standard input. Several, or a 3-D .npy, give a matrix for each");
   rows.add(Step::read, "with", some_data(), &Request::with,
            "Correlate the input's M variables with this file's K. " + mention("with_by") + ", " +
                mention("with_transform") + " and so on apply to it alone");
@@ -48,6 +52,12 @@ void add_statistic(Rows& rows) {
   add("precision", a_choice<Precision>(), &Options::precision,
       "Default f64 for a float64 array and covariance, else f32");
   add("fisher_z", a_switch(), &Options::fisher_z, "Write atanh(r)");
+  rows.add(Step::statistic, "window", an_integer("W", 1), in(&Request::batch, &Batch::window),
+           "A matrix for each window of W observations");
+  rows.add(Step::statistic, "step", an_integer("S", 1), in(&Request::batch, &Batch::step),
+           "From one window to the next (default 1)");
+  rows.add(Step::function, "mean", a_choice<Mean>(), in(&Request::batch, &Batch::mean),
+           "One matrix instead of many: their mean, through Fisher's z or as they are");
 }
 
 void add_selection(Rows& rows) {

@@ -103,7 +103,7 @@ bool is_plain_float(const Input& array) {
   const Index size = bytes_of(array.type);
   return (array.type == ElementType::f32 || array.type == ElementType::f64) && !array.byte_swapped &&
          reinterpret_cast<std::uintptr_t>(array.data) % size == 0 && array.row_stride_bytes % size == 0 &&
-         array.column_stride_bytes % size == 0;
+         array.column_stride_bytes % size == 0 && array.member_stride_bytes % size == 0;
 }
 
 }  // namespace
@@ -133,7 +133,8 @@ MemorySource::MemorySource(const Input& array, std::string name)
             .columns = array.columns,
             .type = float_type_for(array.type),
             .float64_array = array.type == ElementType::f64,
-            .column_major = array.rows > 1 && std::abs(array.row_stride_bytes) < std::abs(array.column_stride_bytes)} {
+            .column_major = array.rows > 1 && std::abs(array.row_stride_bytes) < std::abs(array.column_stride_bytes),
+            .members = array.members} {
   if (array.data == nullptr && array.rows > 0 && array.columns > 0) {
     throw UsageError(fmt::format("{} has a shape but no data", info_.name));
   }
@@ -149,6 +150,13 @@ void MemorySource::read(Range rows, Range columns, void* out, Index stride) cons
 
 std::optional<Input> MemorySource::view() const {
   return is_plain_float(array_) ? std::optional(array_) : std::nullopt;
+}
+
+std::unique_ptr<Source> MemorySource::member(Index index) const {
+  auto one = std::make_unique<MemorySource>(array_.member(index), info_.name);
+  one->info_ = info_;
+  one->info_.members = 0;
+  return one;
 }
 
 }  // namespace corr

@@ -24,6 +24,7 @@ class MemorySource : public Source {
   SourceInfo& edit_info() { return info_; }
   void read(Range rows, Range columns, void* out, Index stride) const override;
   [[nodiscard]] std::optional<Input> view() const override;
+  [[nodiscard]] std::unique_ptr<Source> member(Index index) const override;
 
  private:
   Input array_;

@@ -28,6 +28,10 @@ void Source::read_entries(Range /*rows*/, Range /*columns*/, const EntryConsumer
   throw UsageError(fmt::format("{}: a source with a sparse encoding must implement read_entries", info().name));
 }
 
+std::unique_ptr<Source> Source::member(Index /*index*/) const {
+  throw UsageError(fmt::format("{}: a source with members must implement member", info().name));
+}
+
 bool is_on_gpu(const Source& source) {
   const std::optional<Input> view = source.view();
   return view && view->memory == Memory::gpu;

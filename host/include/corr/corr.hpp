@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/batch.hpp>
 #include <corr/data.hpp>
 #include <corr/edges.hpp>
 #include <corr/encoding.hpp>

@@ -30,6 +30,9 @@ struct Input {
   bool byte_swapped = false;
   Memory memory = Memory::host;
   void* stream = nullptr;
+  /// Above 0 for a 3-D array, which holds this many matrices. The fields above describe the first.
+  Index members = 0;
+  Index member_stride_bytes = 0;
 
   Input() = default;
   template <class T>
@@ -44,6 +47,20 @@ struct Input {
         stream(view.stream) {}
   template <class T>
   Input(const Matrix<T>& matrix) : Input(matrix.view()) {}
+
+  /// The 3-D array that starts with this matrix.
+  [[nodiscard]] Input stacked(Index count, Index stride_bytes) const {
+    Input stack = *this;
+    stack.members = count;
+    stack.member_stride_bytes = stride_bytes;
+    return stack;
+  }
+  /// One matrix of a 3-D array.
+  [[nodiscard]] Input member(Index index) const {
+    Input one = stacked(0, 0);
+    one.data = static_cast<const char*>(data) + index * member_stride_bytes;
+    return one;
+  }
 };
 
 }  // namespace corr

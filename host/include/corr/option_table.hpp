@@ -25,7 +25,7 @@ struct Option {
     list,
     /// A file to write.
     path,
-    /// A file to read, or any Data.
+    /// A file to read, or any Data. Setting "input" again adds to Batch::more_inputs.
     data
   };
 

@@ -50,6 +50,9 @@ struct RunPlan {
   std::vector<std::string> choices{};
 
   std::vector<PlannedFile> files{};
+  /// How many matrices a batch computes, or 0 for one job; and whether the result is their mean.
+  Index members = 0;
+  bool averages = false;
 };
 
 }  // namespace corr

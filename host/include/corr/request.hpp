@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/batch.hpp>
 #include <corr/data.hpp>
 #include <corr/edges.hpp>
 #include <corr/error.hpp>
@@ -28,6 +29,8 @@ struct ResultInfo {
   bool has_p_values;
   /// As RunPlan::description.
   const std::string& description;
+  /// The length of the result's first axis, or 0 if it is one matrix. With windows, `rows` describes the whole series.
+  Index members = 0;
 };
 
 /// The files to write; an empty path is none, and "-" is standard output. The extension gives the format.
@@ -100,6 +103,7 @@ struct Request {
   /// Ends the run with Engine::release(), so that the report has the cost of freeing.
   bool release = false;
   Listener listener{};
+  Batch batch{};
 };
 
 /// Throws UsageError if the request makes no sense, without reading any data. Engine::run does this first.

@@ -62,6 +62,8 @@ struct SourceInfo {
   std::shared_ptr<const Geometry> geometry{};
   /// Whether the variables are cells and the observations genes. Normalizing then scales variables, not observations.
   bool variables_are_cells = false;
+  /// Above 0 for a 3-D input, which holds this many matrices. All else describes one of them.
+  Index members = 0;
 };
 
 /// Variables in rows, which can be read again, in any order, from several threads at once.
@@ -93,6 +95,9 @@ class CORR_API Source {
   /// For a SparseEncoding: gives `consume` the piece's entries, each cell at most once, in any order and some at a
   /// time.
   virtual void read_entries(Range rows, Range columns, const EntryConsumer& consume) const;
+
+  /// One of SourceInfo::members, valid while this source is.
+  [[nodiscard]] virtual std::unique_ptr<Source> member(Index index) const;
 };
 
 }  // namespace corr
