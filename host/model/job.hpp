@@ -9,6 +9,7 @@
 #include "math/selection.hpp"
 #include "math/value_map.hpp"
 #include "source/source.hpp"
+#include "source/weights.hpp"
 
 namespace corr {
 
@@ -54,6 +55,14 @@ struct Job {
   /// The rank, beyond a constant, of what was regressed out of the variables. Student's t loses as many degrees of
   /// freedom.
   Index regressors = 0;
+  /// Whether the sources hold the residuals of ranks, so that Pearson's method gives what users asked of Spearman's.
+  bool of_ranks = false;
+  /// Null unless the observations differ in weight. Those of weight 0 are gone from the sources.
+  const ObservationWeights* weights = nullptr;
+  /// For bicor. From 0.5 on it changes nothing.
+  double max_outliers = 1;
+  /// For a query, whose rows are some of its columns: each row's own column, ascending. Otherwise empty.
+  std::span<const Index> own_columns{};
   Device device = Device::automatic;
   Math math = Math::automatic;
 
@@ -84,6 +93,10 @@ struct Job {
   /// Whether pairs with gaps need work of their own: their values or, where gaps propagate, their counts.
   [[nodiscard]] bool visits_gaps() const {
     return missing == Missing::pairwise || (missing == Missing::propagate && counts);
+  }
+  [[nodiscard]] Method named_method() const { return of_ranks ? Method::spearman : method; }
+  [[nodiscard]] bool has_p_values() const {
+    return traits_of(method).p_values != math::PValues::none && weights == nullptr;
   }
   [[nodiscard]] math::StudentTest student_test() const { return {regressors}; }
   /// Whether the epilogue computes p for every pair. Selections compute it for the pairs that they keep.

@@ -37,8 +37,25 @@ void add_preparation(Rows& rows) {
   const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
     rows.add(Step::prepare, name, kind, in(&Request::preparation, field), help);
   };
+  const ValueKind<decltype(&names_in)> names{Option::Takes::list, "LIST", names_in};
+  const auto normalization = parsed_by("cpm|median|N|clr|none", &parse_normalization);
+  add("observations", names, &Preparation::observations,
+      "Only these: names with *, indices such as 0-4, or @FILE; after ^, all but these");
+  add("normalize", normalization, &Preparation::normalize, "Scale each observation's counts to one total, or clr");
+  add("with_normalize", normalization, &Preparation::with_normalize, "");
   add("transform", a_choice<Transform>(), &Preparation::transform, "Applied along each variable");
   add("with_transform", a_choice<Transform>(), &Preparation::with_transform, "");
+  add("variables", names, &Preparation::variables, "Only these variables");
+  add("with_variables", names, &Preparation::with_variables, "");
+  add("min_nonzero", an_integer("N", 0), &Preparation::min_nonzero, "Drop variables with fewer values that are not 0");
+  add("max_missing", a_number("SHARE"), &Preparation::max_missing, "Drop variables with a larger share of gaps");
+  add("top_variance", an_integer("K", 1), &Preparation::top_variance, "Then keep the K variables that vary most");
+  add("weights", some_data(), &Preparation::weights, "A weight for each observation; 0 drops it");
+  add("half_life", a_number("H"), &Preparation::half_life, "Weights that halve every H observations into the past");
+  add("regress", some_data(), &Preparation::regress, "Regress this table's columns out of every variable");
+  add("regress_columns", names, &Preparation::regress_columns, "Only these regressors");
+  add("detrend", an_integer("DEGREE", 0), &Preparation::detrend, "Regress out a polynomial trend");
+  add("query", names, &Preparation::query, "Only these variables' rows of the result");
 }
 
 void add_statistic(Rows& rows) {
@@ -47,6 +64,7 @@ void add_statistic(Rows& rows) {
   };
   add("method", a_choice<Method>(), &Options::method, "Default pearson");
   add("missing", a_choice<Missing>(), &Options::missing, "What a gap does to a pair (default pairwise)");
+  add("max_outliers", a_number("P"), &Options::max_outliers, "Bicor: the most of either tail that may get weight 0");
   add("min_overlap", an_integer("N", 1), &Options::min_overlap,
       "Pairs that share fewer observations are NaN (default 2; selections 3)");
   add("precision", a_choice<Precision>(), &Options::precision,

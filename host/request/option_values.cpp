@@ -88,6 +88,23 @@ std::vector<std::string> items_of(const OptionValue& value) {
   return items;
 }
 
+NameList names_in(const OptionValue& value) {
+  NameList names = items_of(value);
+  if (names.empty()) throw UsageError("expected at least one name");
+  return names;
+}
+
+Normalization parse_normalization(std::string_view text) {
+  using enum Normalization::Kind;
+  if (text == "none") return {none};
+  if (text == "cpm") return {total};
+  if (text == "median") return {median};
+  if (text == "clr") return {clr};
+  const double number = number_in<double>(text).value_or(0);
+  if (!std::isfinite(number) || number <= 0) refuse(text, "cpm, median, clr, none or a positive total such as 10000");
+  return {total, number};
+}
+
 Data data_of(const OptionValue& value) {
   const auto* data = std::get_if<Data>(&value);
   return data != nullptr ? *data : parse_path(text_of(value));

@@ -12,12 +12,15 @@ namespace corr {
 const std::string& text_of(const OptionValue& value);
 /// A text is split at its commas.
 std::vector<std::string> items_of(const OptionValue& value);
+/// The same, of at least one.
+NameList names_in(const OptionValue& value);
 /// A text is a path.
 Data data_of(const OptionValue& value);
 
 /// Always decimal, so that 010 is ten.
 Index parse_integer(std::string_view text, Index least, Index most = std::numeric_limits<Index>::max());
 double parse_number(std::string_view text);
+Normalization parse_normalization(std::string_view text);
 /// "auto", or "LO,HI".
 HeatmapRange parse_heatmap_range(const OptionValue& value);
 

@@ -16,7 +16,7 @@ template <>
 inline constexpr std::array names_of<Method>{"pearson"sv, "spearman"sv, "kendall"sv,
                                              "bicor"sv,   "cosine"sv,   "covariance"sv};
 template <>
-inline constexpr std::array names_of<Missing>{"pairwise"sv, "complete"sv, "propagate"sv, "error"sv};
+inline constexpr std::array names_of<Missing>{"pairwise"sv, "complete"sv, "propagate"sv, "error"sv, "mean"sv};
 template <>
 inline constexpr std::array names_of<Precision>{"f32"sv, "f64"sv};
 template <>

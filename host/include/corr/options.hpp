@@ -9,7 +9,7 @@
 namespace corr {
 
 enum class Method { pearson, spearman, kendall, bicor, cosine, covariance };
-enum class Missing { pairwise, complete, propagate, error };
+enum class Missing { pairwise, complete, propagate, error, mean };
 enum class Precision { f32, f64 };
 enum class Device { automatic, gpu, cpu };
 enum class Math { automatic, sgemm, tensor };
@@ -41,6 +41,8 @@ struct Options {
   Math math = Math::automatic;
   /// Called on the caller's thread about 20 times a second with the share done. False stops the job.
   std::function<bool(double)> progress{};
+  /// For bicor: at most this share of a variable's values on either side gets weight 0, as WGCNA's maxPOutliers.
+  std::optional<double> max_outliers{};
 };
 
 /// How far apart the two variables of a pair may lie.

@@ -19,6 +19,13 @@ struct PlannedFile {
   FileSize size;
 };
 
+/// What one option of the preparation left out.
+struct Dropped {
+  std::string option;
+  Index variables = 0;
+  Index observations = 0;
+};
+
 /// What a request comes to with every default settled, and how it runs.
 struct RunPlan {
   /// One line: what was read, and what each step of the preparation did.
@@ -53,6 +60,10 @@ struct RunPlan {
   /// How many matrices a batch computes, or 0 for one job; and whether the result is their mean.
   Index members = 0;
   bool averages = false;
+  /// In the order of the steps.
+  std::vector<Dropped> dropped{};
+  /// The rank of what was regressed out, beyond the constant.
+  Index regressors = 0;
 };
 
 }  // namespace corr
