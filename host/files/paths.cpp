@@ -106,4 +106,9 @@ std::optional<Disk> disk_of(const std::string& path) {
   return Disk{status->st_dev, static_cast<Index>(std::min(free_bytes, 0x1p62))};
 }
 
+std::string_view without_gz(std::string_view path) {
+  constexpr std::string_view gz = ".gz";
+  return path.substr(0, path.size() - (has_extension(path, gz) ? gz.size() : 0));
+}
+
 }  // namespace corr

@@ -28,6 +28,7 @@ std::optional<std::string_view> obstacle_to_naming(const std::filesystem::path& 
 
 /// In any letter case.
 bool has_extension(std::string_view path, std::string_view extension);
+std::string_view without_gz(std::string_view path);
 
 /// The size on disk; 0 for a pipe.
 Index file_bytes(const std::string& path);

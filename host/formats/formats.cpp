@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <corr/error.hpp>
 #include <filesystem>
 
@@ -10,40 +11,11 @@
 #include "files/hidden_name.hpp"
 #include "files/paths.hpp"
 #include "formats/array/array_formats.hpp"
+#include "formats/table/other_formats.hpp"
 #include "formats/text/text_format.hpp"
 
 namespace corr {
 namespace {
-
-constexpr std::string_view gz = ".gz";
-
-/// A format that corr knows but does not read, and a line that converts a file of it.
-struct Foreign {
-  std::string_view name;
-  std::vector<std::string_view> extensions;
-  std::string_view converter;
-};
-
-std::string_view without_gz(std::string_view path) {
-  return path.substr(0, path.size() - (has_extension(path, gz) ? gz.size() : 0));
-}
-
-void refuse_foreign(const std::string& path) {
-  static const std::array foreign{
-      Foreign{"Parquet", {".parquet", ".pq"}, "in Python: pandas.read_parquet(FILE).to_csv('table.csv')"},
-      Foreign{"Feather", {".feather", ".arrow"}, "in Python: pandas.read_feather(FILE).to_csv('table.csv')"},
-      Foreign{"Excel", {".xlsx", ".xls"}, "in Python: pandas.read_excel(FILE).to_csv('table.csv', index=False)"},
-      Foreign{"VCF", {".vcf", ".bcf"}, "with PLINK: plink --vcf FILE --keep-allele-order --make-bed"},
-      Foreign{"RDS", {".rds"}, "in R: write.csv(readRDS(FILE), 'table.csv')"},
-  };
-  for (const Foreign& format : foreign) {
-    for (const std::string_view extension : format.extensions) {
-      if (!has_extension(without_gz(path), extension)) continue;
-      throw UsageError(
-          fmt::format("{}: corr does not read {} files; convert it {}", path, format.name, format.converter));
-    }
-  }
-}
 
 /// The format with the longest extension that fits, so that .dconn.nii wins over .nii. Null if there is none.
 const FormatHandler* by_extension(const std::string& path, std::vector<std::string_view> Format::*extensions) {
@@ -56,7 +28,7 @@ const FormatHandler* by_extension(const std::string& path, std::vector<std::stri
       longest = extension;
     }
   }
-  if (found != nullptr && has_extension(path, gz) && !found->about.gzip) {
+  if (found != nullptr && has_extension(path, ".gz") && !found->about.gzip) {
     throw UsageError(
         fmt::format("{}: {} cannot be gzipped; use a plain {} file", path, found->about.description, longest));
   }
@@ -104,7 +76,7 @@ const FormatHandler& input_format(const std::string& path, const std::optional<s
     if (format.recognizes != nullptr && format.recognizes(path)) return format;
   }
   if (const FormatHandler* format = by_extension(path, &Format::reads)) return *format;
-  refuse_foreign(path);
+  table::refuse_other_extensions(path);
   if (is_pipe(path)) return by_name("text");
   std::vector<std::string_view> usual;
   for (const FormatHandler& format : format_handlers()) {

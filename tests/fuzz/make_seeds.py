@@ -18,6 +18,18 @@ TABLES = [
     '!Series_title\t"t"\n!series_matrix_table_begin\n"ID_REF"\t"a"\n7\t1\n!series_matrix_table_end\n',
     "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta\ng\t1;1\t2;3\t4;5\t+;+\t9\t1\n",
     "GID\tUID\tNAME\tGWEIGHT\ta\nAID\t\t\t\tX\nEWEIGHT\t\t\t\t1\nG\tg\tn\t1\t2\n",
+    "^DATASET = G\n!dataset_table_begin\nID_REF\tIDENTIFIER\tGSM1\tGSM2\np\tA\t1\tnull\n!dataset_table_end\nx\n",
+    "#chr\tstart\tend\tgene_id\ta\tb\nchr1\t1\t2\tg\t1\t2\nchr1\t3\t4\th\t3\t4\n",
+    "chr1 1 2 g 0 + 1 2\nchr1 3 4 h 0 - 3 4\n",
+    "FID IID PAT MAT SEX PHENOTYPE a b\n1 1 0 0 1 -9 0 2\n2 2 0 0 2 -9 NA 1\n",
+    "sasdate,a,b\nTransform:,5,2\n1/1/1959,1,2\n2/1/1959,3,4\n",
+    "N_unmapped\t9\t9\ng\t1\t2\nno_feature\t5\t5\nambiguous\t4\t4\n",
+    "symbol,Length,Score,x_id,ids,s1,s2\ng,9,1,7,3;1,1,2\nh,8,2,6,4,ND,4\n",
+    'Price,Close,Close\nTicker,A,B\nDate,,\n2024-01-02,$1.5,"(\u20ac2,000.5)"\n2024-01-03,2.5K,3%\n',
+    ",x,,y\nid,a,b,a\nunit,kg,-,g\ng,1,2,3\nh,4,5,6\n,,,\nSource: s,,,\n",
+    "Title\n,a,b\n195001,1,2\n195002,3,4\n195003,5,6\n\nAnnual\n,a,b\n1950,1,2\nEnd\n",
+    "#yr mo\n#11 #11\n1 2\n3 4\n",
+    'id,a,b,c,d\n"a\\""b",9e6,1,2,-999\nh,8e6,2,1,-999\ni,7e6,3,1,2\n',
 ]
 
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <corr/error.hpp>
 #include <cstdint>
 #include <cstring>
@@ -37,12 +38,15 @@ TableOptions options_from(std::string_view bytes) {
   if (choices % 8 == 2) options.keep = {"a*", "2"};
   if (choices % 8 == 3) options.na = {"-9", "x"};
   options.allow_unmatched = choices % 16 < 8;
+  options.vector_allowed = choices % 32 < 16;
   return options;
 }
 
 void read_whole(std::string_view text, const TableOptions& options) {
+  // The extension is a clue to the layout.
+  const char* file = std::array{"t", "t", "t.bed", "t.1D"}[text.size() % 4];
   try {
-    const std::unique_ptr<Table> table = read_table(table::open_memory(text, "t"), options);
+    const std::unique_ptr<Table> table = read_table(table::open_memory(text, file), options);
     const SourceInfo& info = table->info();
     require(info.rows > 0 && info.columns > 0, "a table is not empty");
     require(info.variable_names.empty() || std::ssize(info.variable_names) == info.rows, "a name for each variable");
@@ -51,6 +55,7 @@ void read_whole(std::string_view text, const TableOptions& options) {
     std::vector<double> values(info.rows * info.columns);
     table->read({0, info.rows}, {0, info.columns}, values.data(), info.columns);
     for (const std::string& phrase : info.skipped) require_one_line(phrase);
+    for (const std::string& warning : info.warnings) require_one_line(warning);
   } catch (const Error& error) {
     require_one_line(error.what());
   }

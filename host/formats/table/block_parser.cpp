@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <cmath>
 #include <limits>
 
+#include "formats/table/annotations.hpp"
+#include "formats/table/clues.hpp"
 #include "formats/table/dialect.hpp"
 
 namespace corr::table {
@@ -33,16 +37,38 @@ bool only_blanks_left(FieldCursor& cursor) {
   return true;
 }
 
+void note_line(Block& block, OddLine::Kind kind, bool is_row = false) {
+  const OddLine line{kind, is_row, block.lines, block.rows};
+  const auto is_skipped_gap = [&](const OddLine& each) {
+    return each.kind == OddLine::Kind::gap && !each.is_row && each.rows_before == block.rows;
+  };
+  if (block.odd_lines.empty() || !is_skipped_gap(line) || !is_skipped_gap(block.odd_lines.back()))
+    block.odd_lines.push_back(line);
+}
+
+/// For a record that has just been stored as a row.
+void note_if_lone_name(FieldCursor record, Block& block) {
+  const Field name = record.next_field();
+  if (!only_blanks_left(record)) return;
+  const bool is_note = is_worded_as_note(name.text);
+  block.odd_lines.push_back(
+      {is_note ? OddLine::Kind::note : OddLine::Kind::lone_name, true, block.lines, block.rows - 1});
+}
+
 }  // namespace
 
 BlockParser::BlockParser(const Layout& layout) : layout_(layout), columns_(layout.count(Role::value)) {}
 
 Block BlockParser::parse(std::string_view text) {
+  // A footer is shorter than this, and the input may be endless.
+  constexpr Index most_footer_lines = 1000;
   Block block;
+  lines_after_break_ = 0;
   FieldCursor cursor(text, layout_.delimiter);
-  while (block.problem.empty() && cursor.start_record()) {
+  while (!block.is_last && cursor.start_record()) {
     block.lines = cursor.lines();
     parse_record(cursor, block);
+    if (lines_after_break_ > 0 && ++lines_after_break_ > most_footer_lines) block.is_last = true;
   }
   if (block.problem.empty()) block.lines = cursor.lines();
   for (const double code : layout_.missing.numbers()) {
@@ -51,36 +77,75 @@ Block BlockParser::parse(std::string_view text) {
   return block;
 }
 
+double* BlockParser::next_row(const Block& block) {
+  if (std::ssize(values_) < (block.rows + 1) * columns_) values_.resize((block.rows + 1) * columns_);
+  return values_.data() + block.rows * columns_;
+}
+
 void BlockParser::parse_record(FieldCursor& cursor, Block& block) {
   const FieldCursor start = cursor;
-  if (!is_digit(*cursor.position())) {
-    const Field first = cursor.next_field();
+  const bool starts_with_digit = is_digit(*cursor.position());
+  if (!starts_with_digit && take_valueless(cursor, block)) return;
+  cursor = start;
+  double* const row = next_row(block);
+  if (std::string problem = parse_row(cursor, block, row); !problem.empty()) {
+    cursor = start;
+    return take_unparsed(cursor, block, std::move(problem));
+  }
+  const std::size_t odd_lines = block.odd_lines.size();
+  if (!starts_with_digit && layout_.roles[0] != Role::value && std::isnan(*row)) note_if_lone_name(start, block);
+  if (lines_after_break_ > 0 && block.odd_lines.size() == odd_lines) block.is_last = true;
+}
+
+bool BlockParser::take_valueless(FieldCursor& cursor, Block& block) {
+  if (cursor.at_comment()) {
+    cursor.skip_line();
+    ++block.comments;
+    return true;
+  }
+  const Field first = cursor.next_field();
+  if (first.blank()) {
     // pandas writes "" for a missing value in a table of one column.
     const bool lone_missing = first.quoted && layout_.width() == 1;
     const bool has_separators = cursor.in_record();
-    if (first.blank() && !lone_missing && only_blanks_left(cursor)) {
-      block.empty_rows += has_separators ? 1 : 0;
-      return;
-    }
-    if (layout_.convention && !first.blank() && first.text == layout_.convention->end_marker) {
-      block.rows_before_end = block.rows_before_end.value_or(block.rows);
-      cursor.skip_line();
-      return;
-    }
-    cursor = start;
+    if (lone_missing || !only_blanks_left(cursor)) return false;
+    // Without names, only its place says which observation a row is, so leaving one out would shift the rest.
+    const bool is_observation = has_separators && !layout_.has_labels && layout_.by == VariablesIn::columns;
+    note_line(block, OddLine::Kind::gap, is_observation);
+    if (is_observation) std::fill_n(next_row(block), columns_, missing);
+    (is_observation ? block.rows : block.empty_rows) += has_separators ? 1 : 0;
+    return true;
   }
-  if (std::ssize(values_) < (block.rows + 1) * columns_) values_.resize((block.rows + 1) * columns_);
-  std::string problem = parse_row(cursor, block, values_.data() + block.rows * columns_);
-  if (problem.empty()) return;
-  // A name may start with '#' too, so only a line that is no row can be a comment.
-  const std::string_view line = first_line({start.position(), start.end()});
-  if (line.starts_with("# ") || (line.starts_with('#') && line.find(layout_.delimiter) == std::string_view::npos)) {
-    cursor = start;
-    cursor.skip_line();
-    ++block.comments;
+  if (layout_.convention && first.text == layout_.convention->end_marker) {
+    note_line(block, OddLine::Kind::end_marker);
+    lines_after_break_ = std::max<Index>(lines_after_break_, 1);
+  } else if (layout_.roles[0] != Role::value && is_summary_name(first.text, block.summary_rows > 0)) {
+    ++block.summary_rows;
   } else {
-    block.problem = std::move(problem);
+    return false;
   }
+  cursor.skip_line();
+  return true;
+}
+
+void BlockParser::take_unparsed(FieldCursor& cursor, Block& block, std::string problem) {
+  const std::string_view line = first_line({cursor.position(), cursor.end()});
+  cursor.skip_line();
+  // A name may start with '#' too, so without a space after the mark only a line that is no row can be a comment.
+  if (line.starts_with('#') && line.find(layout_.delimiter) == std::string_view::npos) {
+    ++block.comments;
+    return;
+  }
+  const std::optional<OddLine::Kind> kind = classify_text(layout_, {line.data(), line.size() + 1});
+  if (!kind && lines_after_break_ == 0) {
+    block.problem = std::move(problem);
+    block.is_last = true;
+    return;
+  }
+  note_line(block, kind.value_or(OddLine::Kind::text));
+  if (lines_after_break_ > 0) return;
+  block.break_problem = std::move(problem);
+  lines_after_break_ = 1;
 }
 
 std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* out) const {
@@ -90,7 +155,9 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
   // Where the decimal mark is also the delimiter, only a quoted number can hold it.
   const bool can_scan = layout_.notation.decimal != layout_.delimiter && !layout_.notation.assumed;
   double* const row_end = out + columns_;
-  std::optional<Field> label;
+  // A name has one part, or is a position of up to three: chr1:100-200.
+  std::array<Field, 3> label;
+  std::size_t label_parts = 0;
   Index column = 0;
   for (; column < width && cursor.in_record(); ++column) {
     if (roles[column] == Role::value && can_scan) {
@@ -104,11 +171,11 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
     const Field field = cursor.next_field();
     if (field.flaw != Field::Flaw::none)
       return fmt::format("{}: {}", layout_.describe_column(column), field.complaint());
-    if (roles[column] == Role::label) label = field;
+    if (roles[column] == Role::label && label_parts < label.size()) label[label_parts++] = field;
     if (roles[column] == Role::words && parse_any_number(field.text)) {
-      return fmt::format(
-          "{}: {} is a number below words; list the words in --na if they mean missing, or --drop the column",
-          layout_.describe_column(column), excerpt(field.text));
+      return fmt::format("{}: {} is a number below words; list the words in {} if they mean missing, or give {}",
+                         layout_.describe_column(column), excerpt(field.text), mention("na"),
+                         mention("drop", as_pattern(layout_.column_name(column))));
     }
     if (roles[column] != Role::value) continue;
     const std::optional<double> value = parse_value(field, cursor.end());
@@ -124,7 +191,10 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
   if (column < layout_.least_width || !only_blanks_left(cursor)) return width_complaint(start);
   std::fill(out, row_end, missing);
   if (layout_.has_labels) {
-    label.value_or(Field()).append_to(block.names);
+    for (std::size_t part = 0; part < label_parts; ++part) {
+      if (part > 0) block.names += part == 1 ? ':' : '-';
+      label[part].append_to(block.names);
+    }
     block.name_ends.push_back(block.names.size());
   }
   ++block.rows;
@@ -134,30 +204,36 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
 std::optional<double> BlockParser::parse_value(const Field& field, const char* end) const {
   if (field.text.empty()) return missing;
   if (layout_.notation.assumed && field.text.find(',') != std::string_view::npos &&
-      parse_number(field.text, {'.', true})) {
+      parse_amount(field.text, {'.', true})) {
     return std::nullopt;
   }
   double value = 0;
   if (scan_number(field.text.data(), end, layout_.notation.decimal, value) == field.text.end()) return value;
   if (layout_.missing.has_text(field.text)) return missing;
-  return parse_number(field.text, layout_.notation);
+  // With both marks, as in 1,234.5, a number has one reading even if no earlier one had thousands.
+  Notation notation = layout_.notation;
+  notation.thousands = notation.thousands || field.text.find(notation.decimal) != std::string_view::npos;
+  return parse_amount(field.text, notation);
 }
 
 std::string BlockParser::value_complaint(const Field& field, Index column) const {
   const std::string place = layout_.describe_column(column);
-  if (parse_any_number(field.text)) return fmt::format("{}: {}", place, notation_complaint(field.text));
-  return fmt::format("{}: {} is not a number; correct it, list it in --na if it means missing, or --drop the column",
-                     place, excerpt(field.text));
+  if (parse_any_amount(field.text)) return fmt::format("{}: {}", place, notation_complaint(field.text));
+  const std::string complaint = fmt::format("{}: {} is not a number", place, excerpt(field.text));
+  if (!layout_.advice_on_words.empty()) return complaint + layout_.advice_on_words;
+  return fmt::format("{}; correct it, or give {} if it means missing, or {}", complaint,
+                     mention("na", as_pattern(field.text) == field.text ? field.text : ""),
+                     mention("drop", as_pattern(layout_.column_name(column))));
 }
 
 std::string BlockParser::width_complaint(FieldCursor record) const {
   const std::string_view line = first_line({record.position(), record.end()});
   const Index width = measure(record).width;
   const bool too_few = width < layout_.least_width;
-  return fmt::format(
-      "column {}: {} has {}, but line {} calls for {}; correct it, or check --delimiter, --header and --skip-lines",
-      (too_few ? width : layout_.width()) + 1, excerpt(line), count_of(width, "field"), layout_.model_line,
-      too_few ? layout_.least_width : layout_.width());
+  return fmt::format("column {}: {} has {}, but line {} calls for {}; correct it, or check {}, {} and {}",
+                     (too_few ? width : layout_.width()) + 1, excerpt(line), counted(width, "field"),
+                     layout_.model_line, too_few ? layout_.least_width : layout_.width(), mention("delimiter"),
+                     mention("header"), mention("skip_lines"));
 }
 
 }  // namespace corr::table

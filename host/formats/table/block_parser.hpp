@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/table/ending.hpp"
 #include "formats/table/layout.hpp"
 
 namespace corr::table {
@@ -14,15 +15,20 @@ struct Block {
   Index lines = 0;
   Index empty_rows = 0;
   Index comments = 0;
+  Index summary_rows = 0;
   /// The fields up to the last one that any row fills, if that is past Layout::least_width.
   Index filled = 0;
   /// The rows' names, end to end.
   std::string names;
   std::vector<std::uint32_t> name_ends;
-  /// The rows before the format's end marker, if it is here.
-  std::optional<Index> rows_before_end;
+  /// With lines and rows counted from the block's start.
+  std::vector<OddLine> odd_lines;
+  /// What is wrong with the first of them that breaks the table, should the table prove not to end there.
+  std::string break_problem;
   /// If not empty, parsing stopped for this reason after `lines` lines.
   std::string problem;
+  /// Whether nothing after it needs reading: it has a problem, or enough of what follows a break to judge that.
+  bool is_last = false;
 };
 
 /// Parses blocks of text, one after another, into a buffer that it reuses.
@@ -37,6 +43,10 @@ class BlockParser {
 
  private:
   void parse_record(FieldCursor& cursor, Block& block);
+  /// Takes a record that its first field shows to have no values, and returns whether it was one.
+  bool take_valueless(FieldCursor& cursor, Block& block);
+  void take_unparsed(FieldCursor& cursor, Block& block, std::string problem);
+  double* next_row(const Block& block);
   /// Returns the problem, or nothing.
   std::string parse_row(FieldCursor& cursor, Block& block, double* out) const;
   [[nodiscard]] std::optional<double> parse_value(const Field& field, const char* end) const;
@@ -46,6 +56,8 @@ class BlockParser {
   const Layout& layout_;
   Index columns_;
   std::vector<double> values_;
+  /// The lines of this block since one broke the table, or 0.
+  Index lines_after_break_ = 0;
 };
 
 }  // namespace corr::table

@@ -1,14 +1,15 @@
 #include "formats/table/body.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
-#include <corr/error.hpp>
 #include <deque>
 #include <exception>
 #include <mutex>
 
 #include "core/thread_pool.hpp"
 #include "formats/table/block_parser.hpp"
+#include "formats/table/budget.hpp"
 #include "formats/table/limits.hpp"
 
 namespace corr::table {
@@ -19,8 +20,6 @@ constexpr Index usual_block_bytes = 512 * kib;
 constexpr Index least_block_bytes = 16 * kib;
 /// A thread holds its text and, at worst, a value for each byte of it.
 constexpr Index buffer_bytes_per_text_byte = 10;
-/// Buffers get this fraction of a budget, and the table the rest.
-constexpr Index buffer_share = 8;
 
 struct Buffers {
   Index block_bytes = usual_block_bytes;
@@ -31,19 +30,14 @@ struct Buffers {
 
 Buffers plan_buffers(const Layout& layout, const TableOptions& options) {
   constexpr Index ample_bytes = 128 * mib;
-  const Index line_bytes = 2 * layout.longest_line + layout.width() * Index{sizeof(double)};
+  const Index one_line = line_bytes(layout.longest_line, layout.width());
   const Index room = options.host_memory > 0 ? std::min(options.host_memory / buffer_share, ample_bytes) : ample_bytes;
   const Index wanted_threads = std::max(options.threads, 1);
   const Index block =
       std::clamp(room / wanted_threads / buffer_bytes_per_text_byte, least_block_bytes, usual_block_bytes);
-  const Index threads = room / std::max(block * buffer_bytes_per_text_byte, line_bytes);
+  const Index threads = room / std::max(block * buffer_bytes_per_text_byte, one_line);
   return {block, static_cast<int>(std::clamp<Index>(threads, 1, wanted_threads)),
-          std::max(least_block_bytes * buffer_bytes_per_text_byte, line_bytes)};
-}
-
-Index name_bytes(Index length) {
-  const bool in_place = length <= static_cast<Index>(std::string().capacity());
-  return Index{sizeof(std::string)} + (in_place ? 0 : round_up(length + 1, 16) + 16);
+          std::max(least_block_bytes * buffer_bytes_per_text_byte, one_line)};
 }
 
 class BodyReader {
@@ -60,10 +54,17 @@ class BodyReader {
 
   Body read() {
     // Most tables are one block, which is parsed sooner than a thread starts.
-    if (Worker first(layout_); parse_next(first) && !ended_) parse_rest();
-    check_blocks();
-    if (!fits()) refuse_for_memory();
+    return_freed_memory();
+    const bool more = parse_first() && !ended_;
+    return_freed_memory();
+    if (more) parse_rest();
+    return_freed_memory();
+    const Ending ending = find_end();
+    check_ending(ending);
+    body_.rows = ending.rows;
+    body_.ending = ending;
     for (Parsed& parsed : blocks_) gather(parsed);
+    if (layout_.has_labels) body_.names.resize(body_.rows);
     return std::move(body_);
   }
 
@@ -79,6 +80,16 @@ class BodyReader {
     const double* values = nullptr;
     std::exception_ptr read_error;
   };
+
+  /// glibc keeps freed blocks of up to 32 MiB, so the buffers of long lines would still count against the budget.
+  void return_freed_memory() const {
+    if (layout_.longest_line > usual_block_bytes) malloc_trim(0);
+  }
+
+  bool parse_first() {
+    Worker worker(layout_);
+    return parse_next(worker);
+  }
 
   void parse_rest() {
     ThreadPool pool(buffers_.threads);
@@ -115,7 +126,7 @@ class BodyReader {
     }
     turn.unlock();
     parsed.block = worker.parser.parse(text);
-    if (!parsed.block.problem.empty()) stopped_ = true;
+    if (parsed.block.is_last) stopped_ = true;
     if (double* place = claim(parsed.block)) {
       std::copy_n(worker.parser.values(), parsed.block.rows * columns_, place);
       parsed.values = place;
@@ -126,7 +137,10 @@ class BodyReader {
   /// At least one whole record, or else a problem.
   std::string_view read_records(std::string& buffer, std::string& problem) {
     std::size_t held = 0;
-    for (std::size_t size = buffers_.block_bytes;; size = std::min<std::size_t>(size + size / 2, most_line_bytes + 2)) {
+    // Starting at a long line's size spares the copies of growing to it.
+    const Index first_size =
+        std::clamp(layout_.longest_line + layout_.longest_line / 8, buffers_.block_bytes, most_line_bytes);
+    for (std::size_t size = first_size;; size = std::min<std::size_t>(size + size / 2, most_line_bytes + 2)) {
       if (buffer.size() < size) buffer.resize(size);
       held += stream_.read(buffer.data() + held, size - held);
       if (held < size) {
@@ -148,7 +162,7 @@ class BodyReader {
 
   /// Room for a block's values. Past the budget there is none, and parsing goes on only to learn the size.
   double* claim(Block& block) {
-    Index bytes = block.rows * columns_ * Index{sizeof(double)};
+    Index bytes = block.rows * columns_ * Index{sizeof(double)} + std::ssize(block.odd_lines) * Index{sizeof(OddLine)};
     for (std::size_t i = 0; i < block.name_ends.size(); ++i) {
       bytes += name_bytes(block.name_ends[i] - (i > 0 ? block.name_ends[i - 1] : 0));
     }
@@ -156,8 +170,9 @@ class BodyReader {
     body_.bytes += bytes;
     if (fits()) return block.rows > 0 ? body_.values.reserve(block.rows) : nullptr;
     forget_names(block);
-    // The input may be endless.
-    if (body_.bytes / 4 > std::max(options_.host_memory, gib)) stopped_ = true;
+    // The refusal will be for memory, so where the table ends no longer matters.
+    std::vector<OddLine>().swap(block.odd_lines);
+    if (is_hopeless(body_.bytes, options_)) stopped_ = true;
     return nullptr;
   }
 
@@ -166,53 +181,47 @@ class BodyReader {
     std::vector<std::uint32_t>().swap(block.name_ends);
   }
 
-  [[nodiscard]] Index needed_bytes() const {
-    return body_.bytes + std::max(buffers_.least_bytes, ceil_div(body_.bytes, buffer_share - 1));
-  }
+  [[nodiscard]] Index needed_bytes() const { return budget_for(body_.bytes, buffers_.least_bytes); }
 
   [[nodiscard]] bool fits() const { return options_.host_memory <= 0 || needed_bytes() <= options_.host_memory; }
 
-  [[noreturn]] void refuse_for_memory() const {
-    throw OutOfMemory(
-        fmt::format("{}: the table does not fit in {} of host memory; reading it takes {}--host-memory {}, or fewer "
-                    "columns with --keep",
-                    layout_.file, format_bytes(static_cast<double>(options_.host_memory)), ended_ ? "" : "more than ",
-                    format_budget(needed_bytes())),
-        needed_bytes());
-  }
-
-  void check_blocks() {
+  /// Throws the first problem in the file, and drops the blocks that threads have read past the last that matters.
+  Ending find_end() {
     Index line = layout_.first_line;
-    std::optional<Index> rows_before_end;
-    for (const Parsed& parsed : blocks_) {
-      if (parsed.read_error) std::rethrow_exception(parsed.read_error);
-      line += parsed.block.lines;
-      if (!parsed.block.problem.empty()) refuse(layout_.file, line, parsed.block.problem);
-      if (parsed.block.rows_before_end && !rows_before_end)
-        rows_before_end = body_.rows + *parsed.block.rows_before_end;
-      body_.rows += parsed.block.rows;
+    Index rows = 0;
+    std::vector<OddLine> odd_lines;
+    std::optional<std::string> break_problem;
+    for (std::size_t i = 0; i < blocks_.size(); ++i) {
+      if (blocks_[i].read_error) std::rethrow_exception(blocks_[i].read_error);
+      const Block& block = blocks_[i].block;
+      for (const OddLine& odd : block.odd_lines) {
+        odd_lines.push_back({odd.kind, odd.is_row, line + odd.line, rows + odd.rows_before});
+        if (odd.breaks_table() && !break_problem) break_problem = block.break_problem;
+      }
+      line += block.lines;
+      rows += block.rows;
+      if (!block.problem.empty() && !break_problem) refuse(layout_.file, line, block.problem);
+      if (block.is_last) blocks_.resize(i + 1);
     }
-    if (ended_) check_ending(rows_before_end);
+    if (!fits()) refuse_for_memory(layout_.file, options_, needed_bytes(), ended_ ? "" : "more than ");
+    return find_ending(layout_, odd_lines, rows, break_problem.value_or(""));
   }
 
-  void check_ending(std::optional<Index> rows_before_end) const {
+  void check_ending(const Ending& ending) const {
     const auto fail = [&](const std::string& problem) {
       throw InputError(fmt::format("{}: {}", layout_.file, problem));
     };
     const Convention convention = layout_.convention.value_or(Convention());
-    if (convention.rows && *convention.rows != body_.rows) {
+    if (convention.rows && *convention.rows != ending.rows) {
       fail(fmt::format("it has {} of values, but line {} declares {}; if it is not cut short, correct that line",
-                       count_of(body_.rows, "row"), layout_.model_line - 1, *convention.rows));
+                       counted(ending.rows, "row"), layout_.model_line - 1, *convention.rows));
     }
-    if (convention.needs_end_marker && !rows_before_end) {
+    if (convention.needs_end_marker && !ending.has_marker) {
       fail(fmt::format("it ends without {}, so it is cut short; download it again", convention.end_marker));
     }
-    if (rows_before_end.value_or(body_.rows) != body_.rows) {
-      fail(fmt::format("rows follow {}; keep one table to a file", convention.end_marker));
-    }
-    if (body_.rows == 0) {
+    if (ending.rows == 0) {
       fail(fmt::format("no rows of values follow line {}; {}", layout_.model_line,
-                       rows_before_end ? "look for them in the series' supplementary files" : "check the file"));
+                       ending.has_marker ? "look for them in the series' supplementary files" : "check the file"));
     }
   }
 
@@ -222,6 +231,7 @@ class BodyReader {
     body_.filled = std::max({body_.filled, block.filled, layout_.least_width});
     body_.empty_rows += block.empty_rows;
     body_.comments += block.comments;
+    body_.summary_rows += block.summary_rows;
     if (layout_.has_labels) body_.names.reserve(body_.rows);
     std::size_t start = 0;
     for (const std::size_t end : block.name_ends) {

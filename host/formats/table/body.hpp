@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/table/ending.hpp"
 #include "formats/table/layout.hpp"
 #include "formats/table/stored_rows.hpp"
 
@@ -17,6 +18,8 @@ struct Body {
   Index filled = 0;
   Index empty_rows = 0;
   Index comments = 0;
+  Index summary_rows = 0;
+  Ending ending{};
   /// For the values and all names.
   Index bytes = 0;
 };

@@ -91,6 +91,13 @@ bool is_date(std::string_view text) {
   return std::find(shapes.begin(), shapes.end(), shape) != shapes.end();
 }
 
+bool are_compact_months(std::span<const Cell> cells) {
+  const auto is_month = [](const Cell& cell) { return is_compact_date(std::string(cell.text) + "01"); };
+  return cells.size() >= 3 && std::all_of(cells.begin(), cells.end(), is_month) && Sequence(cells).rising;
+}
+
+bool is_whole_number(const Cell& cell) { return cell.is_number() && all_digits(cell.text); }
+
 bool is_amount(std::string_view text) {
   constexpr std::array marks{"%"sv, "$"sv, "€"sv, "£"sv, "¥"sv, "("sv, ")"sv, "-"sv, "<"sv, ">"sv, " "sv};
   for (bool stripped = true; stripped;) {
@@ -102,6 +109,10 @@ bool is_amount(std::string_view text) {
     stripped = text.size() < before;
   }
   return parse_any_number(text).has_value();
+}
+
+bool is_worded_as_note(std::string_view text) {
+  return text.find(": ") != std::string_view::npos || text.ends_with(':');
 }
 
 bool is_name(const Cell& cell) { return cell.is_word() && !is_amount(cell.text); }
@@ -124,7 +135,7 @@ bool are_distinct(std::span<const Cell> cells) {
 bool are_mostly_ids(std::span<const Cell> cells) {
   std::set<std::string_view> seen;
   for (const Cell& cell : cells) {
-    if (!cell.is_number() || !all_digits(cell.text)) return false;
+    if (!is_whole_number(cell)) return false;
     seen.insert(cell.text);
   }
   return seen.size() >= 3 && 4 * seen.size() >= 3 * cells.size();

@@ -17,8 +17,17 @@ bool is_label_name(std::string_view header);
 /// A date or a time of day, as people write them.
 bool is_date(std::string_view text);
 
-/// A number with a currency, a percent sign or an accountant's minus: unreadable, but no name.
+/// Whether they are rising months written as 195001, as in Ken French's tables. One alone could be any id.
+bool are_compact_months(std::span<const Cell> cells);
+
+/// Written with digits alone.
+bool is_whole_number(const Cell& cell);
+
+/// A number among marks, such as $5, <5 or an accountant's (5). Readable or not, it is no name.
 bool is_amount(std::string_view text);
+
+/// "Source: survey" or "Notes:".
+bool is_worded_as_note(std::string_view text);
 
 /// A word that is no amount.
 bool is_name(const Cell& cell);

@@ -4,7 +4,9 @@
 
 #include <charconv>
 
+#include "formats/table/annotations.hpp"
 #include "formats/table/clues.hpp"
+#include "formats/table/column_list.hpp"
 
 namespace corr::table {
 namespace {
@@ -12,45 +14,34 @@ namespace {
 class ColumnChooser {
  public:
   ColumnChooser(Layout& layout, Records rows, const TableOptions& options)
-      : layout_(layout), rows_(rows), options_(options) {}
+      : layout_(layout), rows_(rows), options_(options), drop_(options.drop), keep_(options.keep) {}
 
   void choose() {
-    const std::optional<Index> label = options_.row_labels ? requested_label() : found_label();
-    if (label) layout_.roles[*label] = Role::label;
-    layout_.has_labels = label.has_value();
-    skip_annotations();
+    const std::vector<Index> labels = label_columns();
+    for (const Index column : labels) layout_.roles[column] = Role::label;
+    layout_.has_labels = !labels.empty();
+    skip_index();
+    if (layout_.convention) skip_annotations(*layout_.convention);
+    if (layout_.has_labels) skip_gene_lengths(name(labels[0]));
     skip_unwanted();
     skip("text column", Role::words, [&](Index column) { return holds_only_words(column); });
-    if (layout_.count(Role::value) == 0) {
-      refuse(layout_.file, layout_.model_line,
-             fmt::format("no column of values is left in {}; check --delimiter, --row-labels, --drop and --keep",
-                         excerpt(first_line(rows_[0].text))));
-    }
-    const bool may_be_vector = options_.vector_allowed && !options_.by;
-    const bool one_row = may_be_vector && rows_.size() == 1;
-    const bool one_column = may_be_vector && !one_row && layout_.count(Role::value) == 1;
-    if (!options_.by && !one_row && !one_column) check_direction(label);
-    layout_.by = options_.by.value_or(one_column ? VariablesIn::columns : VariablesIn::rows);
-    if (layout_.by == VariablesIn::rows) refuse_ids_among_values();
+    if (layout_.count(Role::value) > 0) return;
+    refuse(layout_.file, layout_.model_line,
+           fmt::format("no column of values is left in {}; check {}, {}, {} and {}", excerpt(first_line(rows_[0].text)),
+                       mention("delimiter"), mention("row_labels"), mention("drop"), mention("keep")));
   }
 
  private:
-  /// What the flags call a column: its name or, without a header, its number from 1.
-  [[nodiscard]] std::string name(Index column) const {
-    return layout_.has_header() ? layout_.names[column] : std::to_string(column + 1);
-  }
-
-  [[nodiscard]] bool listed(const std::vector<std::string>& patterns, Index column) const {
-    return std::any_of(patterns.begin(), patterns.end(),
-                       [&](const std::string& each) { return matches(each, name(column)); });
-  }
+  [[nodiscard]] std::string name(Index column) const { return layout_.column_name(column); }
 
   [[nodiscard]] bool wanted(Index column) const {
-    return !listed(options_.drop, column) && (options_.keep.empty() || listed(options_.keep, column));
+    return (drop_.empty() || !drop_.covers(name(column))) && (keep_.empty() || keep_.covers(name(column)));
   }
 
-  [[nodiscard]] bool kept_by_name(Index column) const {
-    return std::find(options_.keep.begin(), options_.keep.end(), name(column)) != options_.keep.end();
+  [[nodiscard]] bool kept_by_name(Index column) const { return keep_.names(name(column)); }
+
+  static bool has_bare_number(std::span<const Cell> cells) {
+    return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.is_bare_number(); });
   }
 
   /// Remarks, symbols or dates, which have no reading as values. A lone word is a stray, and "12 kg" a damaged value.
@@ -58,17 +49,27 @@ class ColumnChooser {
     if (!layout_.has_header() || column >= std::ssize(rows_[0].cells) || kept_by_name(column)) return false;
     const std::vector<Cell> cells = column_of(rows_, column);
     const auto plain = std::count_if(cells.begin(), cells.end(), is_plain_text);
-    const Index words = count_kind(cells, Cell::Kind::word);
-    return plain >= 2 && 2 * plain > words && count_kind(cells, Cell::Kind::number) == 0;
+    return plain >= 2 && 2 * plain > std::ssize(cells) - count_kind(cells, Cell::Kind::missing) &&
+           !has_bare_number(cells);
   }
 
   /// Whether the first column is an index as pandas and R write it.
   [[nodiscard]] bool has_index() const { return layout_.has_header() && layout_.width() > 1 && is_unnamed(name(0)); }
 
+  [[nodiscard]] std::vector<Index> label_columns() const {
+    if (layout_.convention && options_.row_labels.value_or("yes") == "yes") {
+      std::vector<Index> columns = layout_.convention->label_columns;
+      std::erase_if(columns, [&](Index column) { return column >= layout_.width(); });
+      if (!columns.empty() || !options_.row_labels) return columns;
+    }
+    const std::optional<Index> label = options_.row_labels ? requested_label() : found_label();
+    return label ? std::vector{*label} : std::vector<Index>();
+  }
+
   [[nodiscard]] std::optional<Index> requested_label() const {
     const std::string& request = *options_.row_labels;
     if (request == "no") return std::nullopt;
-    if (request == "yes") return layout_.convention ? layout_.convention->label_column : 0;
+    if (request == "yes") return 0;
     const auto named = std::find(layout_.names.begin(), layout_.names.end(), request);
     if (named != layout_.names.end()) return named - layout_.names.begin();
     Index number = 0;
@@ -77,14 +78,13 @@ class ColumnChooser {
       return number - 1;
     }
     refuse(layout_.file, layout_.model_line,
-           fmt::format("no column is called {}; --row-labels takes yes, no, a column's name or its number from 1",
-                       excerpt(request)));
+           fmt::format("no column is called {}; {} takes yes, no, a column's name or its number from 1",
+                       excerpt(request), mention("row_labels")));
   }
 
   [[nodiscard]] std::optional<Index> found_label() const {
-    if (layout_.convention) return layout_.convention->label_column;
     Index first = 0;
-    while (first < layout_.least_width && listed(options_.drop, first)) ++first;
+    while (first < layout_.least_width && drop_.covers(name(first))) ++first;
     if (first + 1 >= layout_.least_width) return std::nullopt;
     if ((first == 0 && has_index()) || holds_names(first)) return first;
     if (wanted(first) && !kept_by_name(first)) refuse_if_doubtful(first);
@@ -99,7 +99,7 @@ class ColumnChooser {
     const std::vector<Cell> cells = column_of(rows_, column);
     if (are_names(cells)) return is_label_name(name(column)) || !are_damaged_values(cells);
     const bool some_name = std::any_of(cells.begin(), cells.end(), is_name);
-    if (is_label_name(name(column)) && (some_name || count_kind(cells, Cell::Kind::number) == 0)) return true;
+    if (is_label_name(name(column)) && (some_name || !has_bare_number(cells))) return true;
     const auto quoted_id = [](const Cell& cell) {
       return cell.quoted && cell.text.find(',') == std::string_view::npos;
     };
@@ -128,42 +128,23 @@ class ColumnChooser {
   }
 
   void refuse_if_doubtful(Index column) const {
-    const std::string as_names = column == 0 ? "yes" : std::to_string(column + 1);
+    const std::string as_names = mention("row_labels", column == 0 ? "yes" : std::to_string(column + 1));
     const auto word = std::find_if(rows_.begin(), rows_.end(), [&](const Record& row) {
-      return is_name(row[column]) && row.width >= layout_.least_width && !row.text.starts_with('#');
+      return is_name(row[column]) && !row[column].has_unit && row.width >= layout_.least_width &&
+             !row.text.starts_with('#');
     });
     if (word != rows_.end()) {
       refuse(layout_.file, word->line,
-             fmt::format("{}: {} is not a number; correct it, list it in --na, or give --row-labels {} if the column "
+             fmt::format("{}: {} is not a number; correct it, list it in {}, or give {} if the column "
                          "names the rows",
-                         layout_.describe_column(column), excerpt((*word)[column].text), as_names));
+                         layout_.describe_column(column), excerpt((*word)[column].text), mention("na"), as_names));
     }
     if (!might_be_ids(column)) return;
+    const std::string direction = fmt::format(", and {} or {}", mention("by", "rows"), mention("by", "columns"));
     refuse(layout_.file, rows_[0].line,
-           fmt::format(
-               "{}: numbers such as {} could be the rows' names or values; give --row-labels {} or --row-labels no{}",
-               layout_.describe_column(column), excerpt(rows_[0][column].text), as_names,
-               options_.by || !layout_.has_header() ? "" : ", and --by rows or --by columns"));
-  }
-
-  /// Beside an index or a column of symbols there is often a second one, of numeric ids.
-  void refuse_ids_among_values() const {
-    if (layout_.convention || !layout_.has_header() || options_.row_labels || !options_.keep.empty()) return;
-    const Index end = std::min(layout_.width(), std::ssize(rows_[0].cells));
-    const auto is_label = [&](Index column) {
-      return layout_.roles[column] == Role::value && is_label_name(name(column));
-    };
-    // Where most columns are called like sample_id, they are what they seem: the samples.
-    Index found = 0;
-    for (Index column = 0; column < end; ++column) found += is_label(column) ? 1 : 0;
-    if (2 * found > std::min(layout_.count(Role::value), end)) return;
-    for (Index column = 0; column < end; ++column) {
-      if (!is_label(column) || !rows_[0][column].is_number()) continue;
-      refuse(layout_.file, rows_[0].line,
-             fmt::format("{0}: numbers such as {1} could be ids or values; give --row-labels {2} or --drop {2}, or "
-                         "--keep '*' if they are values",
-                         layout_.describe_column(column), excerpt(rows_[0][column].text), excerpt(name(column))));
-    }
+           fmt::format("{}: numbers such as {} could be the rows' names or values; give {} or {}{}",
+                       layout_.describe_column(column), excerpt(rows_[0][column].text), as_names,
+                       mention("row_labels", "no"), options_.by || !layout_.has_header() ? "" : direction));
   }
 
   /// Skips the value columns for which `unwanted` holds, and says so.
@@ -179,76 +160,69 @@ class ColumnChooser {
     }
     if (count > 0)
       layout_.skipped.push_back(
-          fmt::format("{} ({}{})", count_of(count, noun), names, count > most_named ? ", ..." : ""));
+          fmt::format("{} ({}{})", counted(count, noun), names, count > most_named ? ", ..." : ""));
   }
 
-  void skip_annotations() {
-    if (!layout_.convention) {
-      // With --row-labels no, only R's row names go: they have no place in the header, so they cannot be values.
-      const bool index = layout_.short_header || (has_index() && options_.row_labels != "no");
-      skip("index column", Role::skipped, [&](Index column) { return index && column == 0; });
-      return;
+  void skip_index() {
+    // Told that there are no row labels, only R's row names go: they have no place in the header, so they cannot be
+    // values.
+    if (layout_.short_header || (has_index() && options_.row_labels != "no")) {
+      skip("index column", Role::skipped, [&](Index column) { return column == 0; });
     }
-    const Convention& convention = *layout_.convention;
+  }
+
+  void skip_annotations(const Convention& convention) {
     Index end = convention.leading_columns;
     if (convention.columns && layout_.least_width - end != *convention.columns) {
       refuse(layout_.file, layout_.model_line,
              fmt::format("the table has {} of values, but the line above declares {}; correct one of them",
-                         count_of(std::max<Index>(layout_.least_width - end, 0), "column"), *convention.columns));
+                         counted(std::max<Index>(layout_.least_width - end, 0), "column"), *convention.columns));
     }
     while (convention.more_annotations && are_names(column_of(rows_, end))) ++end;
-    skip("annotation column", Role::skipped, [&](Index column) { return column < end; });
+    const std::vector<Index>& others = convention.annotation_columns;
+    skip("annotation column", Role::skipped, [&](Index column) {
+      if (column < end) return true;
+      if (!convention.value_pattern.empty()) return !matches(convention.value_pattern, name(column));
+      return std::binary_search(others.begin(), others.end(), column) && !kept_by_name(column);
+    });
+  }
+
+  /// No standard fixes this layout, and by columns the length is a variable like any other, so it takes a warning.
+  void skip_gene_lengths(const std::string& label) {
+    if (options_.by == VariablesIn::columns || !keep_.empty()) return;
+    for (Index column = 0; column < layout_.width(); ++column) {
+      if (!is_near_an_end(column, layout_.width()) || layout_.roles[column] != Role::value) continue;
+      if (!is_gene_length(name(column), label) || !wanted(column)) continue;
+      layout_.roles[column] = Role::skipped;
+      layout_.warnings.push_back(fmt::format(
+          "{}: {} is left out as the genes' length; give {} to say so, or {} if it is a sample", layout_.file,
+          layout_.describe_column(column), mention("drop", as_pattern(name(column))), mention("keep", "*")));
+    }
   }
 
   void skip_unwanted() {
-    check_names("--drop", options_.drop);
-    check_names("--keep", options_.keep);
+    check_names("drop", drop_);
+    check_names("keep", keep_);
     skip("column", Role::skipped, [&](Index column) { return !wanted(column); });
   }
 
-  void check_names(std::string_view flag, const std::vector<std::string>& patterns) {
-    for (const std::string& pattern : patterns) {
-      Index column = 0;
-      while (column < layout_.width() && !matches(pattern, name(column))) ++column;
-      if (column < layout_.width()) continue;
-      layout_.unmatched.push_back(pattern);
-      if (options_.allow_unmatched) continue;
-      refuse(layout_.file, layout_.model_line,
-             fmt::format("no column is called {}, which {} lists; {}", excerpt(pattern), flag,
-                         layout_.has_header() ? "check its spelling and letter case"
-                                              : "without a header, give numbers from 1"));
+  void check_names(std::string_view option, const ColumnList& list) {
+    for (std::string& entry : list.unmatched(layout_)) {
+      if (!options_.allow_unmatched) {
+        refuse(layout_.file, layout_.model_line,
+               fmt::format("no column is called {}, which {} lists; {}", excerpt(entry), mention(option),
+                           layout_.has_header() ? "check its spelling and letter case"
+                                                : "without a header, give numbers from 1"));
+      }
+      layout_.unmatched.push_back(std::move(entry));
     }
-  }
-
-  /// Whether the header is just 0, 1, 2, ... or, with `prefix` "V", R's V1, V2, V3, ...
-  [[nodiscard]] bool header_only_counts(std::string_view prefix, Index first) const {
-    const Index start = layout_.roles[0] == Role::value ? 0 : 1;
-    for (Index column = start; column < layout_.least_width; ++column) {
-      if (name(column) != fmt::format("{}{}", prefix, first + column - start)) return false;
-    }
-    return true;
-  }
-
-  void check_direction(std::optional<Index> label) const {
-    if (layout_.convention || !layout_.has_header()) return;
-    const std::vector<Cell> cells = label ? column_of(rows_, *label) : std::vector<Cell>();
-    const auto dates = std::count_if(cells.begin(), cells.end(), [](const Cell& cell) { return is_date(cell.text); });
-    const bool dated = 2 * dates > std::ssize(cells);
-    const bool blank = std::all_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.blank(); });
-    const bool nameless = !label || (!cells.empty() && blank);
-    const bool numbered = !options_.row_labels && Sequence(cells).counts_up && !header_only_counts("V", 1);
-    if (!dated && (header_only_counts("", 0) || !(nameless || numbered))) return;
-    const std::string_view rows_have = dated ? "dates for names" : nameless ? "no names" : "only numbers in order";
-    refuse(
-        layout_.file, layout_.model_line,
-        fmt::format("the columns have names and the rows have {}, so either could be the variables; give --by columns "
-                    "to correlate the columns, or --by rows",
-                    rows_have));
   }
 
   Layout& layout_;
   Records rows_;
   const TableOptions& options_;
+  const ColumnList drop_;
+  const ColumnList keep_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace corr::table {
 
-/// Decides which column names the rows, which ones hold values, and which way the variables run.
+/// Decides which column names the rows, and which ones hold values.
 void assign_roles(Layout& layout, Records rows, const TableOptions& options);
 
 }  // namespace corr::table

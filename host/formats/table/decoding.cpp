@@ -36,7 +36,7 @@ class GzipStream : public ByteStream {
       const std::string_view input = packed_->peek(step_bytes);
       // Tape and some copying tools pad with zeros after the last member.
       if (!in_member_ && input.find_first_not_of('\0') == std::string_view::npos) {
-        if (input.empty()) return 0;
+        if (input.empty()) return finish();
         packed_->skip(input.size());
       } else {
         inflate_some(input);
@@ -52,7 +52,17 @@ class GzipStream : public ByteStream {
     return room - zlib_.avail_out;
   }
 
+  /// bgzip writes whole members, so a file cut between two is valid gzip. Only its last, empty member tells.
+  [[nodiscard]] std::size_t finish() const {
+    if (!awaits_empty_member_) return 0;
+    throw InputError(fmt::format(
+        "{}: the bgzip data has no end marker, so it is cut short at byte {}; copy or download the file again", name(),
+        consumed_));
+  }
+
   void inflate_some(std::string_view input) {
+    // bgzip's header has the flag for extra fields, and the first of them is called BC.
+    if (zlib_.total_in == 0) is_bgzip_ = input.size() >= 14 && (input[3] & 4) != 0 && input.substr(12, 2) == "BC";
     zlib_.next_in = reinterpret_cast<const Bytef*>(input.data());
     zlib_.avail_in = input.size();
     const int status = inflate(&zlib_, Z_NO_FLUSH);
@@ -64,12 +74,15 @@ class GzipStream : public ByteStream {
     }
     // bgzip and `cat a.gz b.gz` write several members.
     in_member_ = status == Z_OK;
+    awaits_empty_member_ = is_bgzip_ && zlib_.total_out > 0;
     if (!in_member_) inflateReset(&zlib_);
   }
 
   std::unique_ptr<ByteStream> packed_;
   z_stream zlib_{};
   bool in_member_ = true;
+  bool is_bgzip_ = false;
+  bool awaits_empty_member_ = false;
   Index consumed_ = 0;
   Index produced_ = 0;
 };

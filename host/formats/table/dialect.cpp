@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <corr/error.hpp>
 
 namespace corr::table {
 namespace {
@@ -44,7 +43,7 @@ struct Evidence {
 
   void add(std::string_view text, char decimal) {
     ++proofs;
-    thousands = thousands || !parse_number(text, {decimal, false});
+    thousands = thousands || !parse_amount(text, {decimal, false});
   }
 };
 
@@ -69,13 +68,13 @@ char parse_delimiter(std::string_view typed) {
   if (typed.size() == 1 && (typed[0] == '\t' || " ,;|:~^&@!$%*/=_"sv.find(typed[0]) != std::string_view::npos)) {
     return typed[0];
   }
-  throw UsageError(
-      fmt::format("--delimiter takes tab, space or one punctuation mark such as ';', not {}", excerpt(typed)));
+  throw UsageError(fmt::format("{} takes tab, space or one punctuation mark such as ';', not {}", mention("delimiter"),
+                               excerpt(typed)));
 }
 
 char parse_decimal(std::string_view typed) {
   if (typed == "." || typed == ",") return typed[0];
-  throw UsageError(fmt::format("--decimal takes '.' or ',', not {}", excerpt(typed)));
+  throw UsageError(fmt::format("{} takes '.' or ',', not {}", mention("decimal"), excerpt(typed)));
 }
 
 char find_delimiter(std::string_view text, const MissingValues& missing) {
@@ -111,10 +110,10 @@ Notation find_notation(std::string_view file, Records rows, std::span<const Inde
   for (const Record& row : rows) {
     for (const Index column : columns) {
       if (column >= std::ssize(row.cells)) break;
-      if (!row[column].is_number()) continue;
+      if (!row[column].is_number() && !row[column].has_unit) continue;
       const std::string_view text = row[column].text;
-      const std::optional<double> with_point = parse_number(text, {'.', true});
-      const std::optional<double> with_comma = parse_number(text, {',', true});
+      const std::optional<double> with_point = parse_amount(text, {'.', true});
+      const std::optional<double> with_comma = parse_amount(text, {',', true});
       if (!with_comma) point.add(text, '.');
       if (!with_point) comma.add(text, ',');
       if (with_point && with_comma && *with_point != *with_comma && doubtful_row == nullptr) {
@@ -134,14 +133,14 @@ Notation find_notation(std::string_view file, Records rows, std::span<const Inde
 }
 
 std::string notation_complaint(std::string_view text) {
-  const std::optional<double> with_point = parse_number(text, {'.', true});
-  const std::optional<double> with_comma = parse_number(text, {',', true});
+  const std::optional<double> with_point = parse_amount(text, {'.', true});
+  const std::optional<double> with_comma = parse_amount(text, {',', true});
   if (with_point && with_comma) {
-    return fmt::format("{} is {} with --decimal . and {} with --decimal , so give one of them", excerpt(text),
-                       *with_point, *with_comma);
+    return fmt::format("{} is {} with {} and {} with {} so give one of them", excerpt(text), *with_point,
+                       mention("decimal", "."), *with_comma, mention("decimal", ","));
   }
-  return fmt::format("{} is written unlike the numbers before it; correct it, or give --decimal {}", excerpt(text),
-                     with_point ? '.' : ',');
+  return fmt::format("{} is written unlike the numbers before it; correct it, or give {}", excerpt(text),
+                     mention("decimal", with_point ? "." : ","));
 }
 
 }  // namespace corr::table

@@ -8,7 +8,7 @@
 
 namespace corr::table {
 
-/// The values of --delimiter and --decimal. Throw UsageError.
+/// The values of the options `delimiter` and `decimal`. Throw UsageError.
 char parse_delimiter(std::string_view typed);
 char parse_decimal(std::string_view typed);
 
@@ -22,7 +22,7 @@ std::string dialect_name(char delimiter);
 /// 1,200 does not parse, so that the user is asked.
 Notation find_notation(std::string_view file, Records rows, std::span<const Index> columns, char delimiter);
 
-/// What to say of a number that needs --decimal.
+/// What to say of a number that the option `decimal` must settle.
 std::string notation_complaint(std::string_view text);
 
 }  // namespace corr::table

@@ -24,6 +24,15 @@ const char* find(const char* from, const char* end, char c) {
   return found != nullptr ? static_cast<const char*>(found) : end;
 }
 
+/// For a quote after a backslash: whether it is the first of a doubled pair, as in the valid CSV field "a\""b", rather
+/// than R's escaped quote. Only "a\"", followed by a delimiter, can be either, and the next quote on the line tells.
+bool is_doubled(const char* quote, const char* limit, char delimiter) {
+  if (limit - quote < 3 || quote[1] != '"') return false;
+  if (!ends_field(quote[2], delimiter)) return true;
+  const char* next = std::find_if(quote + 2, limit, [](char c) { return c == '"' || is_line_end(c); });
+  return limit - next > 1 && *next == '"' && ends_field(next[1], delimiter) && !ends_field(next[-1], delimiter);
+}
+
 /// Null if there is none within the limit on a field. A quote inside is doubled or, from R's write.table, follows a
 /// backslash; a backslash before a quote that ends the field is just a backslash.
 const char* closing_quote(const char* opening, const char* end, char delimiter) {
@@ -32,7 +41,7 @@ const char* closing_quote(const char* opening, const char* end, char delimiter) 
     next = find(next, limit, '"');
     if (next == limit) break;
     if (next + 1 == end || ends_field(next[1], delimiter)) return next;
-    if (next[-1] == '\\') continue;
+    if (next[-1] == '\\' && !is_doubled(next, limit, delimiter)) continue;
     if (next[1] != '"') return next;
     ++next;
   }
@@ -67,7 +76,8 @@ void Field::append_to(std::string& out) const {
     return;
   }
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((text[i] == '"' || text[i] == '\\') && text.substr(i + 1).starts_with('"')) ++i;
+    const std::string_view rest = text.substr(i);
+    if (rest.starts_with(R"("")") || (rest.starts_with(R"(\")") && !rest.starts_with(R"(\"")"))) ++i;
     out += text[i];
   }
 }
@@ -83,8 +93,8 @@ std::string Field::complaint() const {
     return fmt::format("the quote that opens {} is not closed at the end of a field within {}; close or remove it",
                        excerpt(text), format_bytes(most_field_bytes));
   }
-  return fmt::format("the field {} is longer than the limit of {}; check --delimiter", excerpt(text),
-                     format_bytes(most_field_bytes));
+  return fmt::format("the field {} is longer than the limit of {}; check {}", excerpt(text),
+                     format_bytes(most_field_bytes), mention("delimiter"));
 }
 
 const char* FieldCursor::field_end(const char* from) const {

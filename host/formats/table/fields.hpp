@@ -40,6 +40,8 @@ class FieldCursor {
   }
   /// Whether the record has another field.
   [[nodiscard]] bool in_record() const { return in_record_; }
+  /// At the start of a record: whether it is a comment, whatever follows the mark.
+  [[nodiscard]] bool at_comment() const { return next_[0] == '#' && next_[1] == ' '; }
   Field next_field();
   /// Passes to the end of the line, whatever quotes it holds.
   void skip_line();

@@ -140,9 +140,10 @@ bool is_one_short(const Record& first, Records rows) {
 bool is_header(std::string_view file, const Record& first, Records rows) {
   if (might_be_title(first, rows)) {
     refuse(file, first.line,
-           fmt::format("{} has one field fewer than line {}; give --header yes --row-labels yes if the first column "
-                       "names the rows, or --skip-lines {} if this is a title",
-                       excerpt(first_line(first.text)), rows[0].line, first.next_line - 1));
+           fmt::format("{} has one field fewer than line {}; give {} {} if the first column "
+                       "names the rows, or {} if this is a title",
+                       excerpt(first_line(first.text)), rows[0].line, mention("header", "yes"),
+                       mention("row_labels", "yes"), mention("skip_lines", std::to_string(first.next_line - 1))));
   }
   if (is_one_short(first, rows)) return is_short_header(first, rows);
   const Verdict verdict = judge_full_width(first, rows);
@@ -152,13 +153,13 @@ bool is_header(std::string_view file, const Record& first, Records rows) {
       std::find_if(first.cells.begin() + from, first.cells.end(), [](const Cell& cell) { return cell.is_word(); });
   if (word != first.cells.end()) {
     refuse(file, first.line,
-           fmt::format("column {}: {} is not a number, but others on its line are; correct it, or give --header yes if "
+           fmt::format("column {}: {} is not a number, but others on its line are; correct it, or give {} if "
                        "the line names the columns",
-                       word - first.cells.begin() + 1, excerpt(word->text)));
+                       word - first.cells.begin() + 1, excerpt(word->text), mention("header", "yes")));
   }
   refuse(file, first.line,
-         fmt::format("{} could be the columns' names or values; give --header yes or --header no",
-                     excerpt(first_line(first.text))));
+         fmt::format("{} could be the columns' names or values; give {} or {}", excerpt(first_line(first.text)),
+                     mention("header", "yes"), mention("header", "no")));
 }
 
 bool is_commented_header(const Record& comment, Records rows) {
@@ -168,18 +169,17 @@ bool is_commented_header(const Record& comment, Records rows) {
   return fits && first.width > 1 && first.count(Cell::Kind::number) > names_below && !is_label_name(first[0].text);
 }
 
-std::vector<std::string> read_names(std::string_view file, const Record& header, char delimiter) {
-  std::vector<std::string> names;
-  names.reserve(header.filled + 1);
+void for_each_name(std::string_view file, const Record& header, Index count, char delimiter,
+                   const std::function<void(Index, std::string)>& take) {
   FieldCursor cursor(header.text, delimiter);
-  for (cursor.start_record(); std::ssize(names) < header.filled && cursor.in_record();) {
+  cursor.start_record();
+  for (Index column = 0; column < count && cursor.in_record(); ++column) {
     const Field field = cursor.next_field();
     if (field.flaw != Field::Flaw::none) {
-      refuse(file, header.line, fmt::format("column {}: {}", names.size() + 1, field.complaint()));
+      refuse(file, header.line, fmt::format("column {}: {}", column + 1, field.complaint()));
     }
-    names.push_back(field.name());
+    take(column, field.name());
   }
-  return names;
 }
 
 }  // namespace corr::table

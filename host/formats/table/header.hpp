@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "formats/table/sample.hpp"
 
@@ -20,7 +20,8 @@ bool is_header(std::string_view file, const Record& first, Records rows);
 /// Whether a comment is really the header of the rows below it.
 bool is_commented_header(const Record& comment, Records rows);
 
-/// All of a header's fields.
-std::vector<std::string> read_names(std::string_view file, const Record& header, char delimiter);
+/// Calls `take` with the column and the name of each of a header's first `count` fields, which it must have.
+void for_each_name(std::string_view file, const Record& header, Index count, char delimiter,
+                   const std::function<void(Index, std::string)>& take);
 
 }  // namespace corr::table

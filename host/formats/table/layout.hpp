@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/table/formats.hpp"
+#include "formats/table/conventions.hpp"
 #include "formats/table/table_options.hpp"
 
 namespace corr::table {
@@ -38,11 +38,16 @@ struct Layout {
   Index longest_line = 0;
 
   std::vector<std::string> skipped;
+  std::vector<std::string> warnings;
   std::vector<std::string> unmatched;
+  /// If several columns are in doubt, what to say after "... is not a number".
+  std::string advice_on_words;
 
   [[nodiscard]] bool has_header() const { return !names.empty(); }
   [[nodiscard]] Index width() const { return std::ssize(roles); }
   [[nodiscard]] Index count(Role role) const { return std::count(roles.begin(), roles.end(), role); }
+  /// What the options call a column: its name or, without a header, its number from 1.
+  [[nodiscard]] std::string column_name(Index column) const;
   /// "column 3 ('b')"
   [[nodiscard]] std::string describe_column(Index column) const;
 };

@@ -4,13 +4,14 @@
 #include <string_view>
 
 #include "formats/table/byte_stream.hpp"
+#include "formats/table/table_options.hpp"
 
 namespace corr::table {
 
 /// Takes the lines above a table's values off a stream, and counts them.
 class LineReader {
  public:
-  explicit LineReader(ByteStream& stream) : stream_(stream) {}
+  LineReader(ByteStream& stream, const TableOptions& options) : stream_(stream), options_(options) {}
 
   [[nodiscard]] const std::string& file() const { return stream_.name(); }
   /// The current line's number, from 1.
@@ -24,8 +25,12 @@ class LineReader {
   /// A copy of enough whole lines, from the current one on, to work out a layout from. It ends with a line end.
   std::string look_ahead();
 
+  /// Throws OutOfMemory unless the budget has this many bytes.
+  void require_memory(Index bytes);
+
  private:
   ByteStream& stream_;
+  const TableOptions& options_;
   Index number_ = 1;
 };
 

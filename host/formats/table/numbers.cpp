@@ -57,9 +57,8 @@ bool is_tiny(std::string_view plain) {
   return magnitude + exponent < 0;
 }
 
-}  // namespace
-
-std::optional<double> parse_number(std::string_view text, Notation notation) {
+/// `exponent` is what a suffix such as K stands for. As part of the text, it leaves the result correctly rounded.
+std::optional<double> parse_scaled(std::string_view text, Notation notation, std::string_view exponent) {
   // "1." is a number, but "1," is a field and its delimiter.
   if (text.ends_with(',')) return std::nullopt;
   const bool negative = take_sign(text);
@@ -73,7 +72,8 @@ std::optional<double> parse_number(std::string_view text, Notation notation) {
   plain += '.';
   const std::size_t decimals = take(text, {&notation.decimal, 1}) ? take_digits(text, plain) : 0;
   if (leading + decimals == 0) return std::nullopt;
-  if (take(text, "e") || take(text, "E")) {
+  plain += exponent;
+  if (exponent.empty() && (take(text, "e") || take(text, "E"))) {
     plain += take_sign(text) ? "e-" : "e";
     if (take_digits(text, plain) == 0) return std::nullopt;
   }
@@ -83,6 +83,67 @@ std::optional<double> parse_number(std::string_view text, Notation notation) {
     return std::nullopt;
   }
   return negative ? -value : value;
+}
+
+/// Every currency sign holds a $ or a byte outside ASCII.
+bool is_unit_byte(char c) {
+  return c == '$' || c == '%' || c == 'k' || c == 'K' || c == 'M' || c == 'B' || static_cast<unsigned char>(c) > 0x7F;
+}
+
+bool take_currency(std::string_view& text) {
+  constexpr std::array signs{"US$"sv, "R$"sv, "C$"sv, "A$"sv, "HK$"sv, "$"sv,
+                             "€"sv,   "£"sv,  "¥"sv,  "₹"sv,  "₩"sv,   "₽"sv};
+  for (const std::string_view sign : signs) {
+    if (!take(text, sign)) {
+      if (!text.ends_with(sign)) continue;
+      text.remove_suffix(sign.size());
+    }
+    text = trimmed(text);
+    return true;
+  }
+  return false;
+}
+
+/// The exponent that a last %, K, M or B stands for.
+std::string_view take_scale(std::string_view& text) {
+  constexpr std::string_view suffixes = "%kKMB";
+  constexpr std::array exponents{"e-2"sv, "e3"sv, "e3"sv, "e6"sv, "e9"sv};
+  const std::size_t found = text.empty() ? std::string_view::npos : suffixes.find(text.back());
+  if (found == std::string_view::npos) return {};
+  text.remove_suffix(1);
+  // After a space, a letter is a unit: kelvins, or moles per litre.
+  if (found == 0) text = trimmed(text);
+  return exponents[found];
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text, Notation notation) {
+  return parse_scaled(text, notation, {});
+}
+
+std::optional<double> parse_amount(std::string_view text, Notation notation) {
+  if (const std::optional<double> plain = parse_number(text, notation)) return plain;
+  // Names, and whole lines while the delimiter is sought, come here too, and should cost little.
+  constexpr std::size_t longest_amount = 48;
+  if (text.empty() || text.size() > longest_amount || std::none_of(text.begin(), text.end(), is_unit_byte))
+    return std::nullopt;
+  const bool minus = take_sign(text);
+  bool currency = take_currency(text);
+  // Accounts put losses in brackets. Around a bare number they are as likely to mark a standard error.
+  const bool brackets = text.ends_with(')') && take(text, "(");
+  if (brackets) text.remove_suffix(1);
+  currency = currency || take_currency(text);
+  const std::string_view exponent = take_scale(text);
+  if (!currency && (exponent.empty() || brackets)) return std::nullopt;
+  const std::optional<double> value = parse_scaled(text, notation, exponent);
+  if (!value || !(minus || brackets)) return value;
+  return *value < 0 || (minus && brackets) ? std::nullopt : std::optional(-*value);
+}
+
+std::optional<double> parse_any_amount(std::string_view text) {
+  const std::optional<double> value = parse_amount(text, {'.', true});
+  return value ? value : parse_amount(text, {',', true});
 }
 
 std::optional<double> parse_any_number(std::string_view text) {

@@ -21,6 +21,10 @@ std::optional<double> parse_number(std::string_view text, Notation notation);
 /// The same, in whichever notation fits, for looking at a table before its notation is known.
 std::optional<double> parse_any_number(std::string_view text);
 
+/// A number as a spreadsheet shows it: plain, or with a currency sign, a percent sign, or K, M or B. 5% is 0.05.
+std::optional<double> parse_amount(std::string_view text, Notation notation);
+std::optional<double> parse_any_amount(std::string_view text);
+
 /// The fast way for the common case: reads a plain number at `text`, which must be followed by a line end before
 /// `end`, and returns where it stops. Null if there is none, though parse_number() may still find one.
 const char* scan_number(const char* text, const char* end, char decimal, double& value);

@@ -34,6 +34,29 @@ bool is_comment(std::string_view line) {
   return separator == std::string_view::npos || !parse_any_number(trimmed(line.substr(separator + 1)));
 }
 
+/// "#11 #12", as AFNI names its columns.
+bool marks_each_name(std::string_view comment) {
+  Index names = 0;
+  for (std::size_t start = 0; start != std::string_view::npos; ++names) {
+    const std::size_t end = comment.find_first_of(" \t", start);
+    if (comment[start] != '#' || comment.substr(start, end - start).size() < 2) return false;
+    start = comment.find_first_not_of(" \t", end);
+  }
+  return names > 1;
+}
+
+void remember_comment(Preamble& preamble, std::string_view comment, Index line) {
+  std::string& text = preamble.last_comments;
+  const bool adjacent =
+      preamble.last_comments_line + std::count(text.begin(), text.end(), '\n') == line && !text.empty();
+  text.erase(0, adjacent ? text.rfind('\n', text.size() - 2) + 1 : text.size());
+  preamble.last_comments_line = adjacent ? line - 1 : line;
+  preamble.marks_each_name = marks_each_name(comment);
+  std::remove_copy_if(comment.begin() + 1, comment.end(), std::back_inserter(text),
+                      [&](char c) { return c == '#' && preamble.marks_each_name; });
+  text += '\n';
+}
+
 std::optional<char> declared_delimiter(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
   if (line.size() < 5 || !same_word(line.substr(0, 4), "sep=")) return std::nullopt;
@@ -87,6 +110,8 @@ std::optional<std::size_t> find_plain_header(Records records, Index width) {
 /// For a table whose header, if it has one, looks like data.
 bool is_title(Records records, std::size_t i, Index width, char delimiter) {
   const Record& record = records[i];
+  // NOAA's monthly indices start with their first and last year.
+  if (record.width == 2 && width > 3 && Sequence(record.cells).years) return true;
   if (!record[0].is_word()) return false;
   if (delimiter == whitespace && record.width != width && record.count(Cell::Kind::word) > 1) {
     return gap_below(records, i) || record.width < width - 1;
@@ -105,8 +130,7 @@ Preamble read_preamble(LineReader& lines) {
     if (preamble.convention) break;
     const std::string_view line = lines.current();
     if (is_comment(line)) {
-      preamble.last_comment = std::string(line.substr(1)) + '\n';
-      preamble.last_comment_line = lines.number();
+      remember_comment(preamble, line, lines.number());
     } else if (const std::optional<char> delimiter = declared_delimiter(line)) {
       preamble.delimiter = delimiter;
     } else {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/table/formats.hpp"
+#include "formats/table/conventions.hpp"
 
 namespace corr::table {
 
@@ -12,9 +12,12 @@ struct Preamble {
   std::optional<Convention> convention;
   /// From Excel's line "sep=;".
   std::optional<char> delimiter;
-  /// Without its '#', and with a line end. NumPy writes its header so.
-  std::string last_comment;
-  Index last_comment_line = 0;
+  /// The last comment and the one right above it, without their '#' and with line ends. NumPy and AFNI write a header
+  /// so, and NOAA's buoys add a line of units.
+  std::string last_comments;
+  Index last_comments_line = 0;
+  /// Whether each field of the last comment had a '#' of its own, which only a header has.
+  bool marks_each_name = false;
 };
 
 /// Reads past empty lines, comments and a format's own opening lines.

@@ -8,6 +8,7 @@
 #include "formats/table/body.hpp"
 #include "formats/table/decoding.hpp"
 #include "formats/table/dialect.hpp"
+#include "source/suspect_values.hpp"
 
 namespace corr {
 namespace {
@@ -45,7 +46,42 @@ bool ends_with_totals(const Body& body, Index columns) {
   return true;
 }
 
+/// The names of the columns of values, moved up in place because a wide table has no room for a second list.
+std::vector<std::string> take_value_names(Layout& layout, Index filled) {
+  std::vector<std::string> names = std::move(layout.names);
+  Index kept = 0;
+  for (Index column = 0; column < std::min(filled, std::ssize(names)); ++column) {
+    if (layout.roles[column] == Role::value) names[kept++].swap(names[column]);
+  }
+  names.resize(kept);
+  return names;
+}
+
+/// Adds what was left out among and below the rows to the layout's own reports.
+void report_body(Layout& layout, const Body& body) {
+  const auto report = [&](Index count, std::string_view noun, std::string_view rest = {}) {
+    if (count > 0) layout.skipped.push_back(counted(count, noun).append(rest));
+  };
+  report(layout.width() - body.filled, "empty column", " at the end");
+  report(body.empty_rows, "empty row");
+  report(body.comments, "comment");
+  report(body.summary_rows, "row", " of unassigned reads");
+  const Ending& ending = body.ending;
+  if (ending.unread_line == 0) return;
+  const std::string next_table = fmt::format("; give {} to read the next table",
+                                             mention("skip_lines", std::to_string(ending.next_header_line - 1)));
+  layout.warnings.push_back(fmt::format("{}: the table ends above line {}, and the rest of the file is not read{}",
+                                        layout.file, ending.unread_line,
+                                        ending.next_header_line > 0 ? next_table : ""));
+}
+
 }  // namespace
+
+Table::Table(Parts parts) : parts_(std::move(parts)) {
+  for (std::string& warning : find_suspect_values(*this, !parts_.info.column_major)) {
+    parts_.info.warnings.push_back(std::move(warning));
+  }
+}
 
 void Table::read(Range rows, Range columns, void* out, Index stride) const {
   const bool transposed = parts_.info.column_major;
@@ -63,28 +99,23 @@ std::unique_ptr<Table> read_table(std::unique_ptr<ByteStream> bytes, const Table
   Body body = read_body(*text, layout, options);
 
   SourceInfo info{.name = layout.file, .rows = body.rows, .type = Precision::f64};
-  if (layout.has_header()) info.observation_names.reserve(body.filled);
-  for (Index column = 0; column < body.filled; ++column) {
-    if (layout.roles[column] != Role::value) continue;
-    ++info.columns;
-    if (layout.has_header()) info.observation_names.push_back(std::move(layout.names[column]));
+  info.columns = std::count(layout.roles.begin(), layout.roles.begin() + body.filled, Role::value);
+  if (info.columns == 0) {
+    refuse(layout.file, layout.first_line,
+           fmt::format("no column holds values; check {}, {} and {}", mention("row_labels"), mention("drop"),
+                       mention("keep")));
   }
-  if (info.columns == 0)
-    refuse(layout.file, layout.first_line, "no column holds values; check --row-labels, --drop and --keep");
-
-  std::vector<std::string>& skipped = layout.skipped;
-  if (body.filled < layout.width())
-    skipped.push_back(count_of(layout.width() - body.filled, "empty column") + " at the end");
-  if (body.empty_rows > 0) skipped.push_back(count_of(body.empty_rows, "empty row"));
-  if (body.comments > 0) skipped.push_back(count_of(body.comments, "comment"));
+  report_body(layout, body);
   if (ends_with_totals(body, info.columns)) {
-    skipped.push_back(fmt::format("the row of sums {}", excerpt(body.names.back())));
+    layout.skipped.push_back(fmt::format("the row of sums {}", excerpt(body.names.back())));
     body.names.pop_back();
     --info.rows;
   }
   info.variable_names = std::move(body.names);
   info.stored_as = describe_format(layout) + " as float64";
-  info.skipped = std::move(skipped);
+  info.observation_names = take_value_names(layout, body.filled);
+  info.skipped = std::move(layout.skipped);
+  info.warnings = std::move(layout.warnings);
   info.held_bytes = body.bytes;
   if (layout.by == VariablesIn::columns) {
     std::swap(info.rows, info.columns);

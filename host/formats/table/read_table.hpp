@@ -12,8 +12,8 @@
 
 namespace corr {
 
-/// A parsed text table, in float64, with its names. --by is already applied: its rows are the variables.
-class Table : public Source {
+/// A parsed text table, in float64, with its names. TableOptions::by is already applied: its rows are the variables.
+class Table final : public Source {
  public:
   struct Parts {
     SourceInfo info;
@@ -22,14 +22,13 @@ class Table : public Source {
     std::vector<std::string> unmatched;
   };
 
-  explicit Table(Parts parts) : parts_(std::move(parts)) {}
+  /// Adds the warnings of find_suspect_values().
+  explicit Table(Parts parts);
 
   [[nodiscard]] const SourceInfo& info() const override { return parts_.info; }
   void read(Range rows, Range columns, void* out, Index stride) const override;
 
-  [[nodiscard]] std::string format() const { return info().stored_as.substr(0, info().stored_as.rfind(" as ")); }
-  [[nodiscard]] const std::vector<std::string>& skipped() const { return info().skipped; }
-  /// The names of --drop and --keep that matched no column; see TableOptions::allow_unmatched.
+  /// The names in `drop` and `keep` that matched no column; see TableOptions::allow_unmatched.
   [[nodiscard]] const std::vector<std::string>& unmatched() const { return parts_.unmatched; }
   [[nodiscard]] Index bytes() const { return info().held_bytes; }
 

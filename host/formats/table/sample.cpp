@@ -11,8 +11,35 @@ constexpr std::size_t most_cells = 128;
 
 Cell classify(const Field& field, const MissingValues& missing) {
   if (missing.has_text(field.text)) return {field, Cell::Kind::missing};
-  const std::optional<double> value = parse_any_number(field.text);
-  return {field, value ? Cell::Kind::number : Cell::Kind::word, value.value_or(0)};
+  if (const std::optional<double> value = parse_any_number(field.text)) return {field, Cell::Kind::number, *value};
+  const std::optional<double> amount = parse_any_amount(field.text);
+  return {field, Cell::Kind::word, amount.value_or(0), amount.has_value()};
+}
+
+bool ends_with_letter(const Cell& cell) {
+  return to_lower(cell.text.back()) >= 'a' && to_lower(cell.text.back()) <= 'z';
+}
+
+/// 3M and 50% are also names of columns, and 2B of wells, so a cell with a unit is a number only among its like.
+void settle_units(std::vector<Record>& records, Index column) {
+  Index with_letter = 0;
+  Index with_sign = 0;
+  Index words = 0;
+  // The first column usually has names, which can be 10K or 1.5M (a concentration), but hardly 29.5K.
+  bool letters_scale = column > 0;
+  for (const Record& record : records) {
+    const Cell& cell = record[column];
+    if (cell.is_word()) ++(!cell.has_unit ? words : ends_with_letter(cell) ? with_letter : with_sign);
+    letters_scale = letters_scale || (cell.has_unit && (matches("*.*K", cell.text) || matches("*.*B", cell.text)));
+  }
+  if (2 * (with_letter + with_sign) < words) return;
+  for (Record& record : records) {
+    if (!record[column].has_unit) continue;
+    const bool letter = ends_with_letter(record[column]);
+    const bool accompanied =
+        (letter ? with_letter : with_sign) > 1 || (&record == &records.back() && records.size() > 1);
+    if (accompanied && (letters_scale || !letter)) record.cells[column].kind = Cell::Kind::number;
+  }
 }
 
 }  // namespace
@@ -34,6 +61,10 @@ std::vector<Record> sample_records(std::string_view text, Index first_line, char
   std::vector<Record> records;
   FieldCursor cursor(text, delimiter);
   while (records.size() < most_records && cursor.start_record()) {
+    if (cursor.at_comment()) {
+      cursor.skip_line();
+      continue;
+    }
     const char* start = cursor.position();
     Record record{.text = {}, .line = first_line + cursor.lines()};
     while (cursor.in_record() && (widths == Widths::exact || record.cells.size() < most_cells)) {
@@ -45,8 +76,11 @@ std::vector<Record> sample_records(std::string_view text, Index first_line, char
     cursor.skip_line();
     record.text = {start, cursor.position()};
     record.next_line = first_line + cursor.lines();
-    const bool comment = !records.empty() && record.text.starts_with("# ") && record.cells.back().is_word();
-    if (record.filled > 0 && !comment) records.push_back(std::move(record));
+    if (record.filled > 0) records.push_back(std::move(record));
+  }
+  for (Index column = 0; column < Index{most_cells}; ++column) {
+    const auto has_unit = [&](const Record& record) { return record[column].has_unit; };
+    if (std::any_of(records.begin(), records.end(), has_unit)) settle_units(records, column);
   }
   return records;
 }

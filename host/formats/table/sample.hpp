@@ -16,8 +16,11 @@ struct Cell : Field {
 
   Kind kind = Kind::missing;
   double value = 0;
+  /// Whether it reads as $5, 5% or 5K do. That is a number in a column of such cells, and otherwise a word.
+  bool has_unit = false;
 
   [[nodiscard]] bool is_number() const { return kind == Kind::number; }
+  [[nodiscard]] bool is_bare_number() const { return is_number() && !has_unit; }
   [[nodiscard]] bool is_word() const { return kind == Kind::word; }
 };
 

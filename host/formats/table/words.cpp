@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <corr/error.hpp>
 
 namespace corr::table {
 namespace {
@@ -29,6 +28,15 @@ std::size_t printable_length(std::string_view text) {
 bool same_word(std::string_view left, std::string_view right) {
   return std::equal(left.begin(), left.end(), right.begin(), right.end(),
                     [](char a, char b) { return to_lower(a) == to_lower(b); });
+}
+
+bool is_listed(std::string_view text, std::string_view list) {
+  while (!list.empty()) {
+    const std::size_t end = std::min(list.find('|'), list.size());
+    if (same_word(text, list.substr(0, end))) return true;
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return false;
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -78,8 +86,15 @@ std::string excerpt(std::string_view text) {
   return shown + (text.empty() ? "'" : "...'");
 }
 
-std::string count_of(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string as_pattern(std::string_view name) {
+  constexpr std::size_t most_bytes = 100;
+  std::string pattern;
+  while (!name.empty() && pattern.size() < most_bytes) {
+    const std::size_t length = name[0] == ',' ? 0 : printable_length(name);
+    pattern += length > 0 ? name.substr(0, length) : "*";
+    name.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return name.empty() ? pattern : pattern + '*';
 }
 
 void refuse(std::string_view file, Index line, std::string_view problem) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <corr/error.hpp>
 #include <corr/matrix.hpp>
 #include <string>
 #include <string_view>
+
+#include "core/text.hpp"
 
 namespace corr::table {
 
@@ -19,6 +22,9 @@ bool is_one_of(std::string_view text, const Words& words) {
   return std::any_of(std::begin(words), std::end(words), [&](std::string_view word) { return same_word(text, word); });
 }
 
+/// The same, for words that are listed with | between them.
+bool is_listed(std::string_view text, std::string_view list);
+
 /// Without the spaces, no-break spaces, tabs and NULs around it.
 std::string_view trimmed(std::string_view text);
 
@@ -28,8 +34,8 @@ bool matches(std::string_view pattern, std::string_view name);
 /// The start of a file's text in quotes, safe for a one-line message.
 std::string excerpt(std::string_view text);
 
-/// "1 line", "2 lines".
-std::string count_of(Index count, std::string_view noun);
+/// A pattern that matches the name and can be typed in a list: * stands for commas, control bytes and a long tail.
+std::string as_pattern(std::string_view name);
 
 /// Throws an InputError that starts with the file and the line.
 [[noreturn]] void refuse(std::string_view file, Index line, std::string_view problem);

@@ -7,13 +7,6 @@ namespace {
 
 using ::testing::ElementsAre;
 
-const Rows values{{1.5, 2, -3}, {4, 0.25, 6}};
-const Rows transposed{{1.5, 4}, {2, 0.25}, {-3, 6}};
-const Names genes{"g1", "g2"};
-const Names samples{"a", "b", "c"};
-const TableOptions by_rows{.by = VariablesIn::rows};
-const TableOptions by_columns{.by = VariablesIn::columns};
-
 TEST(TableLayout, ReadsALabelledTableHoweverItIsSaved) {
   for (const char* text : {
            "gene,a,b,c\ng1,1.5,2,-3\ng2,4,0.25,6\n",
@@ -84,6 +77,39 @@ TEST(TableLayout, AQuoteOpensAFieldOnlyAtItsStart) {
   expect_refusal("id,a,b\n\"g1,1,2\n\"g2,3,4\ng3,5,6\n", {"line 2", "quote"});
 }
 
+TEST(TableLayout, ABackslashBeforeADoubledQuoteIsABackslash) {
+  expect_table(
+      "id,a,b\n"
+      R"("a\""b",1,2)"
+      "\n"
+      R"("c\""",3,4)"
+      "\n"
+      R"("d\"",e",5,6)"
+      "\n"
+      R"("5\"",7,8)"
+      "\n"
+      R"("f\",9,0)",
+      {{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 0}}, {R"(a\"b)", R"(c\")", R"(d\",e)", "5\"", "f\\"}, {"a", "b"});
+}
+
+TEST(TableLayout, ReadsNumbersAsSpreadsheetsShowThem) {
+  expect_table("day,a,b,c\nmon, $21.50,\"$1,210.5\",0.70%\ntue,-$3,($2.25),-1.68 %\n",
+               {{21.5, 1210.5, 0.007}, {-3, -2.25, -0.0168}}, {"mon", "tue"}, samples);
+  expect_table("id;a;b;c\ng1;1,5 €;2K;1,1M\ng2;£4;0,25k;3B\n", {{1.5, 2e3, 1.1e6}, {4, 250, 3e9}}, genes, samples);
+  expect_table("$1,5%\n$2,6%\n", {{1, 0.05}, {2, 0.06}}, {}, {});
+  expect_table("Vol.,b\n29.5K,1\n1.1M,2\n", {{29500, 1.1e6}, {1, 2}}, {"Vol.", "b"}, {}, by_columns);
+  EXPECT_EQ(values_of(*parse("id\ta\n" + repeated("g\t999.5\n", 300) + "h\t1,000.5\n")).back()[0], 1000.5);
+  for (const std::string cell : {"5 K", "(5)", "$", "--$5", "5%%", "1e3K"}) {
+    expect_refusal("id,a,b\ng1,1,2\ng2,3," + cell + "\n", {"line 3, column 3"});
+  }
+}
+
+TEST(TableLayout, NamesMayLookLikeAmounts) {
+  expect_table("well,1M,3M,6M\n1B,1.5,2,-3\n2B,4,0.25,6\n", values, {"1B", "2B"}, {"1M", "3M", "6M"});
+  expect_table(",2.5%,50%,97.5%\ng1,1.5,2,-3\ng2,4,0.25,6\n", values, genes, {"2.5%", "50%", "97.5%"});
+  expect_table("id,1M,3M\ng1,1%,2%\ng2,3%,4%\n", {{0.01, 0.02}, {0.03, 0.04}}, genes, {"1M", "3M"});
+}
+
 TEST(TableLayout, KnowsTheSpellingsOfMissing) {
   for (const std::string spelling :
        {"", " ", "NA", "nan", "-NaN", "N/a", "#N/A", "NULL", "None", "<NA>", ".", "-Inf"}) {
@@ -134,10 +160,10 @@ TEST(TableLayout, AsksWhetherNumbersAreNames) {
 
 TEST(TableLayout, AsksAboutIdsBesideTheRowNamesAndIdsThatRepeat) {
   const char* const indexed = ",gene,a,b,c\n0,7157,1.5,2,-3\n1,672,4,0.25,6\n";
-  expect_refusal(indexed, {"column 2 ('gene')", "--row-labels 'gene'"}, by_rows);
+  expect_refusal(indexed, {"column 2 ('gene')", "--row-labels gene"}, by_rows);
   expect_table(indexed, values, {"7157", "672"}, samples, {.row_labels = "gene"});
   const char* const annotated = "symbol,entrez_id,a,b,c\ng1,7157,1.5,2,-3\ng2,672,4,0.25,6\n";
-  expect_refusal(annotated, {"--drop 'entrez_id'"});
+  expect_refusal(annotated, {"--drop entrez_id"});
   expect_table(annotated, values, genes, samples, {.drop = {"entrez_id"}});
   EXPECT_EQ(parse(annotated, {.keep = {"*"}})->info().columns, 4);
   expect_refusal("locus,a,b\n7157,1.5,2.5\n672,4.5,0.25\n672,0.5,1.5\n1956,0.5,3.5\n", {"--row-labels"}, by_rows);
@@ -201,12 +227,12 @@ TEST(TableLayout, RefusesStrayWordsAndRaggedLinesWithTheirPlace) {
   expect_refusal("gene,a,b\n\"g\n1\",1,2\ng2,3,4x\n", {"line 4, column 3", "'4x'"});
   expect_refusal("1,oops,3\n4,5,6\n", {"line 1, column 2", "'oops'"});
   expect_refusal("a,b\n1.5,2\noops,3\n2.5,1\n", {"line 3, column 1", "'oops'"}, by_columns);
-  expect_refusal("a,b\n12%,2\n15%,3\n", {"line 2, column 1", "'12%'"}, by_columns);
+  expect_refusal("a,b\n<12,2\n<15,3\n", {"line 2, column 1", "'<12'"}, by_columns);
   expect_refusal("#DIV/0!,2,3\n4,5,6\n7,8,9\n", {"line 1, column 1", "'#DIV/0!'"});
   expect_refusal("gene,a,b\ng1,1,12 kg\ng2,2,15 kg\n", {"line 2, column 3", "'12 kg'"});
   expect_refusal("gene,a,b\ng1,1,1e999\n", {"'1e999'"});
   expect_refusal("gene,a,b\ng1,1,\x1b[31m\xff\ng2,1,2\n", {"'\\x1b[31m\\xff'"});
-  expect_refusal("gene,a,b\nunit,kg,kg\ng1,1,2\n", {"line 2", "'kg'"});
+  expect_refusal("gene,a,b\nTP53,ND,ND\nMYC,1,2\n", {"line 2", "'ND'"});
   expect_refusal("gene,a,b\ng1,1,2\ng2,3\n", {"line 3", "'g2,3'", "2 fields"});
   expect_refusal("gene,a,b\ng1,1\ng2,3,4\n", {"line 2", "'g1,1'"});
   expect_refusal("gene,a,b\ng1,1,2,5\ng2,3,4\n", {"line 2, column 4", "4 fields"});
@@ -240,43 +266,6 @@ TEST(TableLayout, FollowsTheDialectFlags) {
 
 TEST(TableLayout, KeepsARowCalledTotalThatIsNoSum) {
   expect_table("id,a,b\nx,1,2\ny,3,4\nTotal,9,6\n", {{1, 2}, {3, 4}, {9, 6}}, {"x", "y", "Total"}, {"a", "b"});
-}
-
-TEST(TableFormats, LeaveOutTheirAnnotations) {
-  const std::pair<const char*, const char*> files[] = {
-      {"GCT 1.2", "#1.2\t\t\n2\t3\t\t\nName\tDescription\ta\tb\tc\ng1\t7\t1.5\t2\t-3\ng2\t5\" x\t4\t0.25\t6\n"},
-      {"GCT 1.3",
-       "#1.3\n2\t3\t2\t2\nid\tm\tn\ta\tb\tc\ndose\tna\tna\t1\t2\t3\ncell\tna\tna\tx\ty\tz\n"
-       "g1\t7\t8\t1.5\t2\t-3\ng2\t9\t-666\t4\t0.25\t6\n"},
-      {"GEO series matrix",
-       "!Series_title\t\"it's \"\n\n!Sample_x\t1\t2\t3\n!series_matrix_table_begin\n\"ID_REF\"\t\"a\"\t\"b\"\t\"c\"\n"
-       "\"g1\"\t1.5\t2\t-3\n\"g2\"\t4\t0.25\t6\n!series_matrix_table_end\n"},
-      {"featureCounts table",
-       "# Program:featureCounts; Command:\"x\" \"-a\"\nGeneid\tChr\tStart\tEnd\tStrand\tLength\tgene_name\ta\tb\tc\n"
-       "g1\t1;1;1\t10;20;30\t15;25;35\t+;+;+\t18\tAbc\t1.5\t2\t-3\ng2\t2\t5\t9\t-\t5\tDef\t4\t0.25\t6\n"},
-      {"Cluster table",
-       "YORF\tNAME\tGWEIGHT\ta\tb\tc\nEWEIGHT\t\t\t1\t1\t1\ng1\tx\t1\t1.5\t2\t-3\ng2\ty\t1\t4\t0.25\t6\n"},
-      {"Cluster table",
-       "GID\tUID\tNAME\tGWEIGHT\tGORDER\ta\tb\tc\nAID\t\t\t\t\tARRY0X\tARRY1X\tARRY2X\nEWEIGHT\t\t\t\t\t1\t1\t1\n"
-       "GENE0X\tg1\tx\t1\t1\t1.5\t2\t-3\nGENE1X\tg2\ty\t1\t2\t4\t0.25\t6\n"},
-  };
-  for (const auto& [format, text] : files) {
-    expect_table(text, values, genes, samples);
-    EXPECT_EQ(parse(text)->info().stored_as, format + std::string(" as float64"));
-  }
-  EXPECT_THAT(parse(files[1].second)->info().skipped,
-              ElementsAre("2 lines above the table", "2 annotation rows", "2 annotation columns ('m', 'n')"));
-  expect_table(files[0].second, values, {"7", "5\" x"}, samples, {.row_labels = "Description"});
-}
-
-TEST(TableFormats, RefuseFilesThatAreCutShortOrDisagreeWithThemselves) {
-  expect_refusal("#1.2\n3\t2\nName\tDescription\ta\tb\ng1\td\t1\t2\n", {"1 row", "declares 3"});
-  expect_refusal("#1.2\n1\t3\nName\tDescription\ta\tb\ng1\td\t1\t2\n", {"2 columns", "declares 3"});
-  expect_refusal("#1.3\n1\t3\nid\ta\n", {"line 2", "4 counts"});
-  const std::string geo = "!series_matrix_table_begin\nID_REF\ta\tb\n";
-  expect_refusal(geo + "7\t1\t2\n", {"cut short"});
-  expect_refusal(geo + "!series_matrix_table_end\n", {"no rows"});
-  expect_refusal(geo + "7\t1\t2\n!series_matrix_table_end\n8\t1\t2\n", {"rows follow"});
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include <cmath>
 #include <random>
+#include <thread>
 
 #include "formats/table/limits.hpp"
 #include "formats/table/numbers.hpp"
@@ -22,12 +24,6 @@ std::string gzipped(std::string_view text) {
   gzwrite(file, text.data(), text.size());
   gzclose(file);
   return folder.read("t.gz");
-}
-
-std::string repeated(std::string_view text, Index times) {
-  std::string all;
-  for (Index i = 0; i < times; ++i) all += text;
-  return all;
 }
 
 /// A random table, and its text in a random dialect.
@@ -160,6 +156,31 @@ TEST(TableStream, ReadsEveryGzipMemberAndRefusesDamage) {
   expect_refusal(damaged, {"damaged"});
 }
 
+TEST(TableStream, RefusesBgzipWithoutItsEndMarker) {
+  const auto member = [](std::string_view text) {
+    std::string packed = gzipped(text);
+    packed[3] |= 4;
+    return packed.insert(10, "\6\0BC\2\0\0\0"s);
+  };
+  expect_table(member("1.5,2\n") + member("3,4\n") + member(""), {{1.5, 2}, {3, 4}}, {}, {});
+  expect_refusal(member("1.5,2\n") + member("3,4\n"), {"bgzip", "cut short"});
+}
+
+TEST(TableStream, NamesAnotherFormatAndHowToConvertIt) {
+  expect_refusal("PAR1\x15\x04", {"Parquet", "read_parquet('t.csv')"});
+  expect_refusal("PK\3\4", {"Excel", "read_excel('t.csv')"});
+  expect_refusal(gzipped("##fileformat=VCFv4.2\n#CHROM\tPOS\n"), {"VCF", "plink2 --vcf 't.csv'"});
+  expect_refusal(gzipped("X\n\0\0\0\3"s), {"RDS", "readRDS('t.csv')"});
+  expect_table("PAR1,1.5,2\nPAR2,3,4\n", {{1.5, 2}, {3, 4}}, {"PAR1", "PAR2"}, {});
+}
+
+TEST(TableStream, ReadsAPipe) {
+  const ScratchFolder folder;
+  ASSERT_EQ(mkfifo(folder.path("pipe").c_str(), 0600), 0);
+  const std::jthread writer([&] { folder.write("pipe", repeated("1.5,2\n", 50000)); });
+  EXPECT_EQ(read_table(folder.path("pipe"), {})->info().rows, 50000);
+}
+
 TEST(TableStream, ReadsFilesAndNamesThoseItCannot) {
   const ScratchFolder folder;
   EXPECT_EQ(values_of(*read_table(folder.write("t.csv", "1.5,2\n"), {})), (Rows{{1.5, 2}}));
@@ -199,11 +220,37 @@ TEST(TableLimits, ABudgetThatIsTooSmallGetsTheLeastThatWouldDo) {
     parse(text, {.host_memory = mib, .threads = 2});
     FAIL() << "it was read";
   } catch (const OutOfMemory& error) {
-    EXPECT_THAT(error.what(), HasSubstr("--host-memory " + format_budget(error.bytes_needed())));
+    EXPECT_THAT(error.message(spell_as_flag), HasSubstr("--host-memory " + format_budget(error.bytes_needed())));
     EXPECT_LT(parse(text, {.host_memory = error.bytes_needed(), .threads = 2})->info().held_bytes,
               error.bytes_needed());
     EXPECT_THROW(parse(text, {.host_memory = error.bytes_needed() - 1, .threads = 2}), OutOfMemory);
   }
+}
+
+TEST(TableLimits, ATableTooWideForTheBudgetIsRefusedUnparsedWithABudgetThatWouldDo) {
+  constexpr Index columns = 100000;
+  const std::string rows = repeated("g" + repeated(",1.5", columns) + "\n", 3);
+  for (const std::string& text : {rows, "id" + repeated(",a sample with a long name", columns) + "\n" + rows}) {
+    for (const Index budget : {mib, 5 * mib / 2}) {
+      try {
+        // Parsing would find the word, but a line's values alone take more than the budget leaves.
+        parse(text + "g,word" + repeated(",1", columns - 1), {.host_memory = budget});
+        ADD_FAILURE() << "it was read";
+      } catch (const OutOfMemory& error) {
+        EXPECT_EQ(parse(text, {.host_memory = error.bytes_needed()})->info().columns, columns);
+      }
+    }
+  }
+}
+
+TEST(TableLimits, KeepsTensOfThousandsOfColumnsByName) {
+  TableOptions options;
+  std::string header = "id";
+  for (int column = 0; column < 40000; ++column) {
+    header += fmt::format(",s{}", column);
+    if (column % 2 == 1) options.keep.push_back(fmt::format("s{}", column));
+  }
+  EXPECT_EQ(parse(header + "\ng" + repeated(",1.5", 40000), options)->info().observation_names, options.keep);
 }
 
 TEST(TableLimits, CanBeInterrupted) {

@@ -16,8 +16,34 @@ using Names = std::vector<std::string>;
 
 inline constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 
+inline const Rows values{{1.5, 2, -3}, {4, 0.25, 6}};
+inline const Rows transposed{{1.5, 4}, {2, 0.25}, {-3, 6}};
+inline const Names genes{"g1", "g2"};
+inline const Names samples{"a", "b", "c"};
+inline const TableOptions by_rows{.by = VariablesIn::rows};
+inline const TableOptions by_columns{.by = VariablesIn::columns};
+
+inline std::string repeated(std::string_view text, Index times) {
+  std::string all;
+  for (Index i = 0; i < times; ++i) all += text;
+  return all;
+}
+
 inline std::unique_ptr<Table> parse(std::string_view text, const TableOptions& options = {}) {
   return read_table(table::open_memory(text, "t.csv"), options);
+}
+
+inline std::unique_ptr<Table> parse_as(const std::string& file, std::string_view text,
+                                       const TableOptions& options = {}) {
+  return read_table(table::open_memory(text, file), options);
+}
+
+/// All of them, as the command would print them.
+inline std::string warnings_of(std::string_view text, const TableOptions& options = {}) {
+  const std::unique_ptr<Table> table = parse(text, options);
+  std::string all;
+  for (const std::string& warning : table->info().warnings) all += spell(warning, spell_as_flag) + '\n';
+  return all;
 }
 
 inline Rows values_of(const Source& source) {

@@ -1,4 +1,4 @@
-#include "formats/table/formats.hpp"
+#include "formats/table/conventions.hpp"
 
 #include <fmt/core.h>
 
@@ -67,6 +67,27 @@ std::optional<Convention> geo_series_matrix(LineReader& lines) {
   refuse(lines.file(), lines.number(), fmt::format("the file ends before {}; download it again", begin_marker));
 }
 
+/// Of GEO's SOFT files only a DataSet has one table of all samples. Its full form has annotations after them too.
+std::optional<Convention> geo_dataset(LineReader& lines) {
+  const std::string_view first = first_token(lines.current());
+  if (!is_listed(first, "^DATABASE|^DATASET|^SERIES|^PLATFORM|^SAMPLE|!dataset_table_begin")) return std::nullopt;
+  for (; !lines.at_end(); lines.advance()) {
+    const std::string_view token = first_token(lines.current());
+    if (is_listed(token, "!platform_table_begin|!sample_table_begin")) {
+      refuse(lines.file(), lines.number(),
+             "this SOFT file has a table for each platform and sample, not one of all samples; download the series "
+             "matrix, GSE..._series_matrix.txt.gz");
+    }
+    if (token != "!dataset_table_begin") continue;
+    lines.advance();
+    return Convention{.name = "GEO SOFT DataSet",
+                      .value_pattern = "GSM*",
+                      .end_marker = "!dataset_table_end",
+                      .needs_end_marker = true};
+  }
+  refuse(lines.file(), lines.number(), "the file ends before !dataset_table_begin; download it again");
+}
+
 /// A series matrix from which someone has deleted the lines above the table.
 std::optional<Convention> bare_geo_table(Records records) {
   return records[0][0].text == "ID_REF" ? std::optional(geo_table(false)) : std::nullopt;
@@ -88,13 +109,14 @@ std::optional<Convention> cluster(Records records) {
   constexpr std::array weights{"GWEIGHT"sv, "GORDER"sv};
   constexpr std::array row_names{"EWEIGHT"sv, "EORDER"sv, "AID"sv};
   const Record& header = records[0];
-  Convention convention{.name = "Cluster table", .label_column = same_word(header[0].text, "GID") ? 1 : 0};
+  const Index label = same_word(header[0].text, "GID") ? 1 : 0;
+  Convention convention{.name = "Cluster table", .label_columns = {label}};
   bool weighted = false;
   for (Index column = 1; column < std::ssize(header.cells); ++column) {
     const bool weight = is_one_of(header[column].text, weights);
     weighted = weighted || weight;
-    const bool name = column == convention.label_column + 1 && same_word(header[column].text, "NAME");
-    if (weight || name || column == convention.label_column) convention.leading_columns = column + 1;
+    const bool name = column == label + 1 && same_word(header[column].text, "NAME");
+    if (weight || name || column == label) convention.leading_columns = column + 1;
   }
   for (const Record& record : records.subspan(1)) {
     // AID is also a gene, but then its cells are numbers.
@@ -106,15 +128,27 @@ std::optional<Convention> cluster(Records records) {
   return weighted ? std::optional(convention) : std::nullopt;
 }
 
+/// FRED-MD and FRED-QD, whose first rows hold codes that say how to transform each series.
+std::optional<Convention> fred_database(Records records) {
+  Convention convention{.name = "FRED-MD table", .by = VariablesIn::columns};
+  for (const Record& record : records.subspan(1)) {
+    if (!is_listed(record[0].text, "transform:|transform|factors")) break;
+    ++convention.annotation_rows;
+  }
+  return records[0][0].text == "sasdate" ? std::optional(convention) : std::nullopt;
+}
+
 struct Format {
   std::optional<Convention> (*by_signature)(LineReader&);
   std::optional<Convention> (*by_header)(Records);
 };
 
-constexpr std::array<Format, 4> formats{{
+constexpr std::array<Format, 6> formats{{
     {gct, nullptr},
     {nullptr, feature_counts},
     {nullptr, cluster},
+    {nullptr, fred_database},
+    {geo_dataset, nullptr},
     {geo_series_matrix, bare_geo_table},
 }};
 
