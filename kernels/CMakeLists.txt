@@ -18,3 +18,5 @@ target_compile_options(corr_hopper_kernels PRIVATE -gencode=arch=compute_90a,cod
 foreach(target corr_portable_kernels corr_hopper_kernels)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+# It decodes the element types of the public API.
+set_source_files_properties(decode.cu PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/host/include)

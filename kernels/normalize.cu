@@ -7,6 +7,7 @@
 
 #include "math/sum.hpp"
 #include "normalize.hpp"
+#include "panel_summary.cuh"
 #include "teams.cuh"
 
 namespace corr::kernels {
@@ -77,10 +78,7 @@ __device__ void note_gaps(const RowTeam& team, const Row& row, const PanelView& 
     if (!isfinite(row[k])) first = k;
   }
   first = -team.max(-first);
-  if (team.member() != 0) return;
-  atomicAdd(&panel.summary->gap_rows, 1);
-  atomicAdd(&panel.summary->missing_cells, panel.raw.columns - present);
-  atomicMax(&panel.summary->first_missing_inverted, ~static_cast<unsigned long long>(index << 32 | first));
+  if (team.member() == 0) note_gap_row(panel.summary, index, panel.raw.columns - present, first);
 }
 
 template <bool Weighted, class RowTeam, class Row>
@@ -168,10 +166,7 @@ __global__ void __launch_bounds__(1024) normalize_rows(PanelView panel, Moment m
   if (stats.present < columns) note_gaps(team, row, panel, index, stats.present);
   if (team.member() == 0) {
     panel.stats[index] = stats;
-    if (stats.constant) {
-      atomicAdd(&panel.summary->constant_rows, 1);
-      atomicMax(&panel.summary->first_constant_inverted, ~static_cast<unsigned>(index));
-    }
+    if (stats.constant) note_constant_row(panel.summary, index);
   }
 
   const double factor = math::unit_factor(stats, moment, columns, min_overlap) *

@@ -22,4 +22,12 @@ void Context::await_caller(const Input& view, std::string_view name) {
   }
 }
 
+void Context::abandon() noexcept {
+  if (ring) ring->abandon();
+  direct_uploads.abandon();
+  for (const Stream* own : {&prepare_stream, &tile_stream}) cudaStreamSynchronize(own->get());
+  direct_downloads.abandon();
+  cudaGetLastError();
+}
+
 }  // namespace corr::gpu

@@ -89,10 +89,9 @@ class CudaDevice : public GpuDevice {
   std::unique_ptr<Backend> make_backend(const Job& job, const Plan& plan, Timeline& timeline) override {
     const DeviceScope scope(index_);
     Context& context = *context_;
-    if (!context.ring || context.ring->bytes() != plan.pinned_bytes || context.ring->lanes() != plan.threads) {
+    if (!context.ring || context.ring->bytes() != plan.pinned_bytes || context.ring->workers() != plan.threads) {
       make_ring(plan.pinned_bytes, plan.threads, timeline);
     }
-    while (std::ssize(context.prepare_timers) < plan.threads) context.prepare_timers.emplace_back();
     while (std::ssize(context.tile_timers) < plan.tile_buffers) context.tile_timers.emplace_back();
     return make_gpu_backend(job, plan, context, arena_.reserve(plan.backend_bytes, allocations_, timeline), timeline);
   }

@@ -17,12 +17,12 @@ void upload_edges(std::span<const FieldArray> fields, std::span<const Edge> edge
   const Index step = std::min(edges_per_split, ring.buffer_bytes() / Index{sizeof(double)});
   ThreadPool& pool = all.size() > step ? *context.copy_threads : context.calling_thread;
   try {
-    pool.for_each(all.pieces(step), [&](Index piece, int lane) {
+    pool.for_each(all.pieces(step), [&](Index piece, int worker) {
       const DeviceScope scope(context.device);
       const Range some = all.piece(piece, step);
       for (const FieldArray& field : fields) {
         const auto fill = [&](void* buffer) { field.pack(edges.subspan(some.begin, some.size()), buffer); };
-        ring.upload(lane, {field.place_of(some.begin), 1, some.size() * bytes_of(field.array.type)}, fill, nullptr);
+        ring.upload(worker, {field.place_of(some.begin), 1, some.size() * bytes_of(field.array.type)}, fill, nullptr);
       }
     });
     ring.drain();

@@ -40,13 +40,8 @@ class GpuBackend : public Backend {
     if (layout_.scratch.histogram != nullptr) clear(layout_.scratch.histogram, math::p_bins + 1, 0, stream());
   }
 
-  /// After an error, queued kernels may still touch the caller's memory and ours.
   ~GpuBackend() override {
-    if (finished_) return;
-    context_.ring->abandon();
-    cudaStreamSynchronize(context_.prepare_stream.get());
-    cudaStreamSynchronize(stream());
-    cudaGetLastError();
+    if (!finished_) context_.abandon();
   }
 
   Completion load(const Panel& panel, const Source& source) override { return panels_.load(panel, source); }
@@ -56,7 +51,9 @@ class GpuBackend : public Backend {
     const DeviceScope scope(context_.device);
     const TileView planes = begin_tile(tile);
     place_on_gpu(job_, tile, planes, stream());
-    if (job_.gpu_outputs) return end_tile(tile);
+    if (job_.gpu_outputs || download_if_pinned(job_, tile, planes, layout_.tiles[tile.buffer].mirror, sink, context_)) {
+      return end_tile(tile);
+    }
     return end_tile(tile, [=, this, &sink](const Completion& done, int) {
       spawn_downloads(job_, tile, planes, sink, context_, pool_, done);
     });
@@ -162,21 +159,9 @@ class GpuBackend : public Backend {
     return planes;
   }
 
-  /// Has a copy thread wait for what was queued since begin_tile, and then go on with `next`.
-  Completion end_tile(const Tile& tile, const std::function<void(const Completion&, int lane)>& next = {}) {
-    StreamTimer& timer = context_.tile_timers[tile.buffer];
-    timer.end(stream());
-    Completion done;
-    pool_.spawn(done, 1, [=, this, &timer](Index, int lane) {
-      const DeviceScope scope(context_.device);
-      timer.settle(&context_.clock);
-      if (job_.method == Method::covariance &&
-          context_.ring->fetch(lane, layout_.tiles[tile.buffer].status).covariance_out_of_range != 0) {
-        covariance_out_of_range(job_);
-      }
-      if (next) next(done, lane);
-    });
-    return done;
+  /// Once what was queued since begin_tile is done, a copy thread goes on with `next`.
+  Completion end_tile(const Tile& tile, const std::function<void(const Completion&, int worker)>& next = {}) {
+    return after_tile(job_, tile, layout_.tiles[tile.buffer], context_, pool_, next);
   }
 
   SelectedTile select_from(const Tile& tile, const math::Filter& filter) {

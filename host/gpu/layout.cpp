@@ -1,6 +1,7 @@
 #include "gpu/layout.hpp"
 
 #include "core/host_memory.hpp"
+#include "gpu/encoded_layout.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -22,15 +23,20 @@ class Parts {
         columns_(std::min(plan.panel_rows, job.partners())),
         value_bytes_(std::max(bytes_of(job.left->info().type), bytes_of(job.right->info().type))) {}
 
-  kernels::PanelView slot() {
+  DecodingScratch decoding() {
+    const auto scales = [&](const Source& source) {
+      return carver_.take<double>(std::ssize(observation_scales(source)));
+    };
+    return {shares_decoded_rows(job_) ? raw_rows() : nullptr, {scales(*job_.left), scales(*job_.right)}};
+  }
+
+  Slot slot() {
     const Index rows = plan_.panel_rows;
     kernels::PanelView slot;
-    if (!reads_in_place(*job_.left) || !reads_in_place(*job_.right)) {
-      slot.raw.data = bytes(rows * observations_ * value_bytes_);
-    }
+    if (!shares_decoded_rows(job_)) slot.raw.data = raw_rows();
     slot.stats = carver_.take<math::RowStats>(rows);
     slot.operand = operand();
-    slot.operand.data = bytes(rows * slot.operand.row_bytes());
+    slot.operand.data = bytes(std::max(rows * slot.operand.row_bytes(), encoded_bytes(job_, rows)));
     if (method_.ranked) {
       slot.ranks = {carver_.take<std::int32_t>(rows * observations_),
                     carver_.take<kernels::TieSpan>(rows * observations_),
@@ -38,7 +44,7 @@ class Parts {
     }
     slot.summary = carver_.take<kernels::PanelSummary>(1);
     slot.gaps_first = carver_.take<std::int32_t>(rows);
-    return slot;
+    return {slot, slot.operand.data, integers() ? carve_integer_rows(job_, rows, carver_) : kernels::IntegerRows{}};
   }
 
   TileBuffer tile() {
@@ -50,6 +56,11 @@ class Parts {
     tile.planes.r = plane(bytes_of(job_.precision));
     if (job_.counts || job_.p_values || edges) tile.planes.n = plane(4);
     if (job_.p_values || (edges && method_.p_values == math::PValues::in_tile)) tile.planes.p = plane(8);
+    if (job_.delivery == Delivery::blocks && job_.symmetric && job_.rows() > rows_) {
+      tile.mirror.r = plane(bytes_of(job_.precision));
+      if (job_.counts) tile.mirror.n = plane(4);
+      if (job_.p_values) tile.mirror.p = plane(8);
+    }
     if (edges && (job_.list_size() == 0 || job_.selection.fdr)) {
       tile.found_capacity = columns_ * ceil_div(rows_, 16);
       tile.found = carver_.take<math::Found>(tile.found_capacity);
@@ -60,14 +71,16 @@ class Parts {
   Scratch scratch() {
     Scratch scratch;
     if (method_.ranked || job_.method == Method::bicor) scratch.sort = sort();
-    if (method_.moment) {
+    if (integers()) {
+      scratch.integers = carve_integer_sums(job_, plan_.panel_rows, carver_);
+    } else if (method_.moment) {
       scratch.dense = dense();
     } else {
       scratch.kendall = kendall();
     }
     if (method_.ranked) {
       scratch.pairs = pairs();
-    } else if (job_.visits_gaps()) {
+    } else if (job_.visits_gaps() && !integers()) {
       scratch.moments = moments();
     }
     if (job_.list_size() > 0) {
@@ -84,8 +97,15 @@ class Parts {
  private:
   void* bytes(Index count) { return carver_.take<std::byte>(count); }
 
+  [[nodiscard]] bool integers() const { return plan_.product == Product::int8; }
+
+  void* raw_rows() {
+    if (integers() || (reads_in_place(*job_.left) && reads_in_place(*job_.right))) return nullptr;
+    return bytes(plan_.panel_rows * observations_ * value_bytes_);
+  }
+
   [[nodiscard]] Operand operand() const {
-    if (plan_.product == Product::exact) return {};
+    if (plan_.product == Product::exact || integers()) return {};
     const Index observations = std::max<Index>(observations_, 1);
     if (plan_.product == Product::tensor) return {nullptr, Operand::Format::fp16_halves, round_up(observations, 64)};
     return {nullptr, plan_.product == Product::dgemm ? Operand::Format::f64 : Operand::Format::f32,
@@ -188,14 +208,18 @@ Index backend_bytes(const Job& job, const Plan& plan) {
     return carver.used();
   };
   return bytes_of_part(&Parts::slot) * plan.panel_slots + bytes_of_part(&Parts::tile) * plan.tile_buffers +
-         bytes_of_part(&Parts::scratch);
+         bytes_of_part(&Parts::scratch) + bytes_of_part(&Parts::decoding);
 }
 
 Layout make_layout(const Job& job, const Plan& plan, void* memory) {
   Carver carver(memory);
   Parts parts(job, plan, carver);
   Layout layout;
-  for (Index slot = 0; slot < plan.panel_slots; ++slot) layout.slots.push_back(parts.slot());
+  layout.decoding = parts.decoding();
+  for (Index index = 0; index < plan.panel_slots; ++index) {
+    Slot& slot = layout.slots.emplace_back(parts.slot());
+    if (layout.decoding.rows != nullptr) slot.view.raw.data = layout.decoding.rows;
+  }
   for (Index buffer = 0; buffer < plan.tile_buffers; ++buffer) layout.tiles.push_back(parts.tile());
   layout.scratch = parts.scratch();
   return layout;

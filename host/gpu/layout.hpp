@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
+#include "integer_rows.hpp"
 #include "model/plan.hpp"
 #include "scratch.hpp"
 
@@ -13,10 +15,28 @@ bool writes_in_place(const Job& job);
 /// Whether the kernels can read the source where it lies.
 bool reads_in_place(const Source& source);
 
+struct Slot {
+  kernels::PanelView view;
+  /// Where a panel that needs decoding arrives. It is the operand's memory, which is written only after the decoding.
+  void* encoded = nullptr;
+  /// For Product::int8, which has neither raw rows nor an operand.
+  kernels::IntegerRows integers;
+};
+
+/// What the decoding of all slots shares.
+struct DecodingScratch {
+  /// Every slot's raw rows, if shares_decoded_rows().
+  void* rows = nullptr;
+  /// For the left and the right input.
+  std::array<double*, 2> scales{};
+};
+
 struct TileBuffer {
   /// The planes are unset if tiles are computed in place.
   kernels::TileView planes;
   kernels::TileStatus* status = nullptr;
+  /// Room for their transposes, where a symmetric result may go straight into the caller's pinned memory.
+  kernels::TileView mirror{};
   math::Found* found = nullptr;
   /// At least one row of a tile.
   Index found_capacity = 0;
@@ -58,13 +78,15 @@ struct Scratch {
   MomentScratch moments;
   kernels::PairScratch pairs;
   KendallScratch kendall;
+  kernels::IntegerSums integers;
   kernels::RunMaxima maxima;
   math::Found* lists = nullptr;
   unsigned long long* histogram = nullptr;
 };
 
 struct Layout {
-  std::vector<kernels::PanelView> slots;
+  DecodingScratch decoding;
+  std::vector<Slot> slots;
   std::vector<TileBuffer> tiles;
   Scratch scratch;
 };

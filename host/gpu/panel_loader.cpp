@@ -1,8 +1,13 @@
 #include "gpu/panel_loader.hpp"
 
-#include <atomic>
-#include <cstring>
+#include <fmt/core.h>
 
+#include <corr/error.hpp>
+#include <utility>
+
+#include "gpu/encoded_layout.hpp"
+#include "gpu/panel_upload.hpp"
+#include "integer_moments.hpp"
 #include "normalize.hpp"
 #include "sort_rows.hpp"
 #include "source/memory_source.hpp"
@@ -17,6 +22,13 @@ Input rows_of(const Source& source, Range rows) {
   return view;
 }
 
+/// What must be subtracted from the source's values for them to fit int8.
+int integer_offset(const Source& source) {
+  const Encoding encoding = source.encoding();
+  const auto* dense = std::get_if<DenseEncoding>(&encoding);
+  return dense != nullptr && dense->type == ElementType::u8 ? 128 : 0;
+}
+
 }  // namespace
 
 kernels::Strided strided(const Input& view) {
@@ -25,66 +37,97 @@ kernels::Strided strided(const Input& view) {
 }
 
 Completion PanelLoader::load(const Panel& panel, const Source& source) {
-  const SourceInfo& info = source.info();
-  kernels::PanelView& view = loaded_[panel.slot].view = layout_.slots[panel.slot];
-  view.raw = {view.raw.data, info.type == Precision::f64, panel.rows.size(), info.columns, info.columns};
-  if (reads_in_place(source)) {
-    const kernels::Strided rows = strided(rows_of(source, panel.rows));
-    view.raw.data = rows.data;
-    view.raw.stride = rows.row_stride;
-  }
-
-  const Index share = panel.rows.size() * info.columns * bytes_of(info.type) / pool_.workers();
-  const Pieces pieces(info, panel.rows, std::min(std::max(share, 256 * kib), context_.ring->buffer_bytes()));
-  const Index uploads = is_on_gpu(source) ? 0 : pieces.count();
-  const Index tasks = std::max<Index>(uploads, 1);
-  const auto unfinished = std::make_shared<std::atomic<Index>>(tasks);
+  assign_slot(panel, source);
+  ThreadPool& preparer = context_.helper_of(pool_, context_.prepare_thread);
   Completion loaded;
-  pool_.spawn(loaded, tasks, [=, this, &source](Index index, int lane) {
-    const DeviceScope scope(context_.device);
-    if (uploads > 0) upload(panel, source, pieces[index], lane);
-    if (--*unfinished == 0) prepare(panel, source, lane);
-  });
+  if (is_on_gpu(source)) {
+    preparer.spawn(loaded, 1, [=, this, &source](Index, int) { prepare(panel, source, nullptr); });
+    return loaded;
+  }
+  const DeviceScope scope(context_.device);
+  const std::shared_ptr<PanelUpload> upload =
+      PanelUpload::make({source, panel, loaded_[panel.slot], scales_of(source), context_, timeline_});
+  const auto hand_over = [=, this, &source, &preparer] {
+    preparer.spawn(loaded, 1, [=, this, &source](Index, int) { prepare(panel, source, upload.get()); });
+  };
+  const auto run = [=, this](Index task, int worker) {
+    const DeviceScope on_worker(context_.device);
+    upload->run(task, worker);
+  };
+  upload->tasks() == 0 ? hand_over() : pool_.spawn(loaded, upload->tasks(), run, hand_over);
   return loaded;
 }
 
-void PanelLoader::upload(const Panel& panel, const Source& source, const Pieces::Piece& piece, int lane) {
-  const Index element = bytes_of(source.info().type);
-  const kernels::RawRows& raw = loaded_[panel.slot].view.raw;
-  auto* row = static_cast<std::byte*>(const_cast<void*>(raw.row(piece.rows.begin - panel.rows.begin).data));
-  const DeviceRectangle to{row + piece.columns.begin * element, piece.rows.size(), piece.columns.size() * element,
-                           raw.stride * element};
-  const auto fill = [&](void* buffer) {
-    const auto timer = timeline_.measure(Phase::read, to.bytes());
-    source.read(piece.rows, piece.columns, buffer, piece.columns.size());
-  };
-  context_.ring->upload(lane, to, fill, context_.prepare_stream.get());
+void PanelLoader::assign_slot(const Panel& panel, const Source& source) {
+  const SourceInfo& info = source.info();
+  Slot& slot = loaded_[panel.slot];
+  slot = layout_.slots[panel.slot];
+  slot.integers.offset = integer_offset(source);
+  kernels::RawRows& raw = slot.view.raw;
+  raw = {raw.data, info.type == Precision::f64, panel.rows.size(), info.columns, info.columns};
+  if (!reads_in_place(source)) return;
+  const kernels::Strided rows = strided(rows_of(source, panel.rows));
+  raw.data = rows.data;
+  raw.stride = rows.row_stride;
 }
 
-void PanelLoader::prepare(const Panel& panel, const Source& source, int lane) {
+const double* PanelLoader::scales_of(const Source& source) {
+  const int side = &source == job_.left ? 0 : 1;
+  const std::span<const double> scales = observation_scales(source);
+  if (scales.empty()) return nullptr;
+  if (!std::exchange(scales_sent_.at(side), true)) {
+    check(cudaMemcpyAsync(layout_.decoding.scales.at(side), scales.data(), scales.size_bytes(), cudaMemcpyHostToDevice,
+                          context_.prepare_stream.get()),
+          "upload");
+  }
+  return layout_.decoding.scales.at(side);
+}
+
+void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelUpload* upload) {
+  const DeviceScope scope(context_.device);
   LoadedPanel& loaded = loaded_[panel.slot];
   const kernels::PanelView& view = loaded.view;
   const kernels::Extent extent{view.raw.rows, view.raw.columns, bytes_of(source.info().type)};
   cudaStream_t stream = context_.prepare_stream.get();
-  StreamTimer& timer = context_.prepare_timers[lane];
-  {
-    const std::lock_guard lock(queueing_);
-    check(cudaMemsetAsync(view.summary, 0, sizeof *view.summary, stream), "normalize");
-    timer.begin(stream, Phase::normalize, static_cast<double>(extent.rows * extent.columns * extent.element_bytes));
-    if (is_on_gpu(source) && !reads_in_place(source)) {
-      kernels::copy_matrix(strided(rows_of(source, panel.rows)), nullptr,
-                           {const_cast<void*>(view.raw.data), view.raw.stride}, extent, stream);
-    }
-    if (layout_.scratch.sort.rows > 0) check(kernels::sort_rows(view, layout_.scratch.sort, stream), "sort rows");
-    kernels::normalize(view, traits_of(job_.method).moment.value_or(math::Moment::pearson), job_.min_overlap, stream);
-    timer.end(stream);
+  StreamTimer* const direct_copy = upload != nullptr ? upload->direct_copy() : nullptr;
+  if (direct_copy != nullptr) direct_copy->hold_back(stream);
+
+  StreamTimer& timer = context_.prepare_timer;
+  check(cudaMemsetAsync(view.summary, 0, sizeof *view.summary, stream), "normalize");
+  timer.begin(stream, Phase::normalize, static_cast<double>(extent.rows * extent.columns * extent.element_bytes));
+  if (upload != nullptr) {
+    upload->decode(stream);
+  } else if (!reads_in_place(source)) {
+    kernels::copy_matrix(strided(rows_of(source, panel.rows)), nullptr,
+                         {const_cast<void*>(view.raw.data), view.raw.stride}, extent, stream);
   }
-  timer.hold_back(context_.ring->stream(lane));
-  loaded.summary = context_.ring->fetch(lane, view.summary);
+  normalize(loaded, stream);
+  timer.end(stream);
+
   timer.settle(&context_.clock);
+  if (direct_copy != nullptr) direct_copy->settle(&context_.clock);
+  read_summary(loaded, source);
+}
+
+void PanelLoader::normalize(const Slot& slot, cudaStream_t stream) const {
+  const math::Moment moment = traits_of(job_.method).moment.value_or(math::Moment::pearson);
+  if (slot.integers.data != nullptr) return kernels::measure_integers(slot.view, slot.integers, moment, stream);
+  if (layout_.scratch.sort.rows > 0) check(kernels::sort_rows(slot.view, layout_.scratch.sort, stream), "sort rows");
+  kernels::normalize(slot.view, moment, job_.min_overlap, stream);
+}
+
+void PanelLoader::read_summary(LoadedPanel& loaded, const Source& source) const {
+  // On a stream of its own, since the prepare stream may already wait for the next panel's uploads.
+  cudaStream_t stream = context_.summary_stream.get();
+  check(cudaMemcpyAsync(&loaded.summary, loaded.view.summary, sizeof loaded.summary, cudaMemcpyDeviceToHost, stream),
+        "download");
+  check(cudaStreamSynchronize(stream), "download");
   if (loaded.summary.gap_rows == 0) return;
+  if (shares_decoded_rows(job_)) {
+    throw InputError(fmt::format("{}: a value is not finite, though its source ruled that out", source.info().name));
+  }
   // On the stream of its readers, so that nothing has to wait for it.
-  kernels::list_gaps_first(view, context_.tile_stream.get());
+  kernels::list_gaps_first(loaded.view, context_.tile_stream.get());
   check(cudaGetLastError(), "list the rows with gaps");
 }
 

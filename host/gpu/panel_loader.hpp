@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mutex>
+#include <array>
 #include <vector>
 
 #include "gpu/context.hpp"
@@ -10,9 +10,10 @@
 
 namespace corr::gpu {
 
-/// A prepared panel, and what the host knows of it.
-struct LoadedPanel {
-  kernels::PanelView view;
+class PanelUpload;
+
+/// A prepared panel in its slot, and what the host knows of it.
+struct LoadedPanel : Slot {
   kernels::PanelSummary summary{};
 
   [[nodiscard]] kernels::RowList with_gaps() const { return {view.gaps_first, 0, summary.gap_rows}; }
@@ -25,7 +26,11 @@ struct LoadedPanel {
 
 kernels::Strided strided(const Input& view);
 
-/// Brings rows from a source into a slot, and prepares them there.
+/// Brings rows from a source into a slot, and prepares them there:
+///
+///     upload (copy threads) ──► decode ──► normalize ──► read the summary     (the prepare thread)
+///
+/// One thread prepares all panels in turn, so their kernels can share scratch memory.
 class PanelLoader {
  public:
   PanelLoader(const Job& job, const Layout& layout, Context& context, ThreadPool& pool, Timeline& timeline)
@@ -38,8 +43,14 @@ class PanelLoader {
   [[nodiscard]] PanelNotes notes(const Panel& panel) const;
 
  private:
-  void upload(const Panel& panel, const Source& source, const Pieces::Piece& piece, int lane);
-  void prepare(const Panel& panel, const Source& source, int lane);
+  void assign_slot(const Panel& panel, const Source& source);
+  /// A sparse source's scales in GPU memory, or null. They go up with its first panel.
+  const double* scales_of(const Source& source);
+  /// `upload` is null for a source in GPU memory.
+  void prepare(const Panel& panel, const Source& source, const PanelUpload* upload);
+  /// Queues the kernels that make the products' operands from the slot's values.
+  void normalize(const Slot& slot, cudaStream_t stream) const;
+  void read_summary(LoadedPanel& loaded, const Source& source) const;
 
   const Job& job_;
   const Layout& layout_;
@@ -47,8 +58,7 @@ class PanelLoader {
   ThreadPool& pool_;
   Timeline& timeline_;
   std::vector<LoadedPanel> loaded_;
-  /// One panel's kernels share the sort's scratch, so they are queued without another's between them.
-  std::mutex queueing_;
+  std::array<bool, 2> scales_sent_{};
 };
 
 }  // namespace corr::gpu

@@ -32,7 +32,7 @@ void start_copy(const DeviceRectangle& device, const void* host, Index host_pitc
 
 // Registering huge pages that are already there costs a fraction of cudaHostAlloc.
 StagingRing::StagingRing(Index bytes, ThreadPool& pool)
-    : bytes_(bytes), pages_(allocate_pages(bytes)), lanes_(pool.workers()) {
+    : bytes_(bytes), pages_(allocate_pages(bytes)), shares_(pool.workers()) {
   auto* start = static_cast<std::byte*>(pages_.get());
   const Range all{0, bytes};
   pool.for_each(all.pieces(huge_page), [&](Index page, int) {
@@ -42,8 +42,8 @@ StagingRing::StagingRing(Index bytes, ThreadPool& pool)
   const cudaError_t status = cudaHostRegister(start, bytes, cudaHostRegisterDefault);
   if (status == cudaSuccess) pinned_.reset(start);
   check(status, "pin host memory");
-  for (Lane& lane : lanes_) {
-    for (Buffer& buffer : lane.buffers) {
+  for (Share& share : shares_) {
+    for (Buffer& buffer : share.buffers) {
       buffer.data = start;
       start += buffer_bytes();
     }
@@ -52,55 +52,59 @@ StagingRing::StagingRing(Index bytes, ThreadPool& pool)
 
 StagingRing::~StagingRing() { abandon(); }
 
-StagingRing::Buffer& StagingRing::idle_buffer(int lane) {
-  Buffer& buffer = lanes_[lane].buffers[lanes_[lane].turn];
+StagingRing::Buffer& StagingRing::idle_buffer(int worker) {
+  Buffer& buffer = shares_[worker].buffers[shares_[worker].turn];
   buffer.transfer.settle(clock_);
   return buffer;
 }
 
-const void* StagingRing::fetch_bytes(int lane, const void* from, Index bytes) {
-  void* to = idle_buffer(lane).data;
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream(lane)), "download");
-  check(cudaStreamSynchronize(stream(lane)), "download");
+const void* StagingRing::fetch_bytes(int worker, const void* from, Index bytes) {
+  void* to = idle_buffer(worker).data;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream(worker)), "download");
+  check(cudaStreamSynchronize(stream(worker)), "download");
   return to;
 }
 
-void StagingRing::upload(int lane, const DeviceRectangle& to, const std::function<void(void*)>& fill,
+void StagingRing::upload(int worker, const DeviceRectangle& to, const std::function<void(void*)>& fill,
                          cudaStream_t consumer) {
-  Buffer& buffer = idle_buffer(lane);
-  lanes_[lane].turn ^= 1;
-  fill(buffer.data);
-  buffer.transfer.begin(stream(lane), Phase::upload, to.bytes());
-  start_copy(to, buffer.data, to.row_bytes, cudaMemcpyHostToDevice, stream(lane));
-  buffer.transfer.end(stream(lane));
+  fill(next_buffer(worker));
+  send(worker, to, consumer);
+}
+
+void StagingRing::send(int worker, const DeviceRectangle& to, cudaStream_t consumer) {
+  Buffer& buffer = idle_buffer(worker);
+  shares_[worker].turn ^= 1;
+  buffer.transfer.begin(stream(worker), Phase::upload, to.bytes());
+  start_copy(to, buffer.data, to.row_bytes, cudaMemcpyHostToDevice, stream(worker));
+  buffer.transfer.end(stream(worker));
   if (consumer != nullptr) buffer.transfer.hold_back(consumer);
 }
 
-const std::byte* StagingRing::download(int lane, std::span<const DeviceRectangle> from) {
-  Buffer& buffer = idle_buffer(lane);
+const std::byte* StagingRing::download(int worker, std::span<const DeviceRectangle> from) {
+  Buffer& buffer = idle_buffer(worker);
   Index bytes = 0;
   for (const DeviceRectangle& rectangle : from) bytes += rectangle.bytes();
-  buffer.transfer.begin(stream(lane), Phase::download, bytes);
+  buffer.transfer.begin(stream(worker), Phase::download, bytes);
   std::byte* to = buffer.data;
   for (const DeviceRectangle& rectangle : from) {
-    if (rectangle.bytes() > 0) start_copy(rectangle, to, rectangle.row_bytes, cudaMemcpyDeviceToHost, stream(lane));
+    if (rectangle.bytes() > 0) start_copy(rectangle, to, rectangle.row_bytes, cudaMemcpyDeviceToHost, stream(worker));
     to += rectangle.bytes();
   }
-  buffer.transfer.end(stream(lane));
+  buffer.transfer.end(stream(worker));
   buffer.transfer.settle(clock_);
   return buffer.data;
 }
 
 void StagingRing::drain() {
-  for (Lane& lane : lanes_) {
-    for (Buffer& buffer : lane.buffers) buffer.transfer.settle(clock_);
+  for (Share& share : shares_) {
+    for (Buffer& buffer : share.buffers) buffer.transfer.settle(clock_);
   }
 }
 
 void StagingRing::abandon() noexcept {
-  for (Lane& lane : lanes_) {
-    cudaStreamSynchronize(lane.stream.get());
-    for (Buffer& buffer : lane.buffers) buffer.transfer.forget();
+  for (Share& share : shares_) {
+    cudaStreamSynchronize(share.stream.get());
+    for (Buffer& buffer : share.buffers) buffer.transfer.forget();
   }
 }
 

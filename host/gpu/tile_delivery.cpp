@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 #include <utility>
+#include <vector>
 
-#include "gpu/layout.hpp"
 #include "gpu/panel_loader.hpp"
 #include "source/memory_source.hpp"
 
@@ -36,14 +36,14 @@ void place_plane(const Job& job, const Tile& tile, const kernels::Plane& plane, 
 /// Squares, because a block's rows and its mirror image's both want to be long runs.
 Index block_side(const Job& job, const StagingRing& ring) {
   // A small result is cut finer, so that every copy thread gets a share.
-  const Index share = std::max<Index>(job.rows() * job.partners() / ring.lanes(), 256 * 256);
+  const Index share = std::max<Index>(job.rows() * job.partners() / ring.workers(), 256 * 256);
   const Index most_cells = std::min(share, ring.buffer_bytes() / job.cell_bytes());
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(most_cells))));
 }
 
 /// `rows` and `columns` are within the tile.
 Block download_block(const Job& job, const kernels::TileView& planes, Range rows, Range columns, StagingRing& ring,
-                     int lane) {
+                     int worker) {
   const auto rectangle = [&](const kernels::Plane& plane, Index cell_bytes, bool wanted) {
     if (!wanted) return DeviceRectangle{};
     return DeviceRectangle{
@@ -52,7 +52,7 @@ Block download_block(const Job& job, const kernels::TileView& planes, Range rows
   };
   const std::array parts{rectangle(planes.p, 8, job.p_values), rectangle(planes.r, bytes_of(job.precision), true),
                          rectangle(planes.n, 4, job.counts)};
-  const std::byte* next = ring.download(lane, parts);
+  const std::byte* next = ring.download(worker, parts);
   const auto take = [&]<class T>(T, const DeviceRectangle& part) {
     const std::byte* start = std::exchange(next, next + part.bytes());
     return MatrixView<const T>{part.bytes() > 0 ? reinterpret_cast<const T*>(start) : nullptr, rows.size(),
@@ -63,6 +63,40 @@ Block download_block(const Job& job, const kernels::TileView& planes, Range rows
   with_type(job.precision, [&](auto type) { block.r = take(type, parts[1]); });
   block.n = take(std::int32_t{}, parts[2]);
   return block;
+}
+
+/// One of the matrices of a direct download, with contiguous rows.
+struct PinnedPlane {
+  Input out;
+  kernels::Plane kernels::TileView::*plane;
+};
+
+/// Empty unless all of the matrices that are wanted can be filled directly.
+std::vector<PinnedPlane> pinned_planes(const Job& job, const Outputs* out) {
+  if (out == nullptr || out->upper) return {};
+  std::vector<PinnedPlane> planes{{std::visit([](auto r) { return Input(r); }, out->r), &kernels::TileView::r}};
+  if (out->n.data != nullptr) planes.push_back({out->n, &kernels::TileView::n});
+  if (out->p.data != nullptr) planes.push_back({out->p, &kernels::TileView::p});
+  for (auto& [matrix, plane] : planes) {
+    const Index element = bytes_of(matrix.type);
+    // A symmetric result is its own transpose.
+    if (job.symmetric && matrix.row_stride_bytes == element)
+      std::swap(matrix.row_stride_bytes, matrix.column_stride_bytes);
+    const Index row_bytes = matrix.columns * element;
+    if (matrix.column_stride_bytes != element || matrix.row_stride_bytes < row_bytes ||
+        !is_pinned(matrix.data, (matrix.rows - 1) * matrix.row_stride_bytes + row_bytes)) {
+      return {};
+    }
+  }
+  return planes;
+}
+
+void start_direct_copy(const kernels::Plane& from, Range rows, Range columns, const Input& out, cudaStream_t stream) {
+  const Index element = bytes_of(out.type);
+  const auto* corner =
+      static_cast<const std::byte*>(out.data) + rows.begin * out.row_stride_bytes + columns.begin * element;
+  start_copy({from.data, rows.size(), columns.size() * element, from.stride * element}, corner, out.row_stride_bytes,
+             cudaMemcpyDeviceToHost, stream);
 }
 
 }  // namespace
@@ -81,18 +115,65 @@ void place_on_gpu(const Job& job, const Tile& tile, const kernels::TileView& pla
   place_plane(job, tile, planes.p, out.p, out.upper, stream);
 }
 
+bool download_if_pinned(const Job& job, const Tile& tile, const kernels::TileView& planes,
+                        const kernels::TileView& mirror, const BlockSink& sink, Context& context) {
+  const std::vector<PinnedPlane> wanted = pinned_planes(job, sink.destination());
+  if (wanted.empty()) return false;
+  const bool mirrored = job.symmetric && !tile.diagonal;
+  for (const auto& [out, plane] : wanted) {
+    if (!mirrored) break;
+    kernels::copy_matrix({(planes.*plane).data, (planes.*plane).stride}, nullptr,
+                         {(mirror.*plane).data, 1, (mirror.*plane).stride},
+                         {planes.rows, planes.columns, bytes_of(out.type)}, context.tile_stream.get());
+  }
+  DirectTransfers& downloads = context.direct_downloads;
+  downloads.wait_for(context.tile_stream.get());
+  StreamTimer& timer = downloads.timer(tile.buffer);
+  timer.begin(downloads.stream(), Phase::download,
+              static_cast<double>(planes.rows * planes.columns * job.cell_bytes() * (mirrored ? 2 : 1)));
+  for (const auto& [out, plane] : wanted) {
+    start_direct_copy(planes.*plane, tile.left.rows, tile.right.rows, out, downloads.stream());
+    if (mirrored) start_direct_copy(mirror.*plane, tile.right.rows, tile.left.rows, out, downloads.stream());
+  }
+  timer.end(downloads.stream());
+  return true;
+}
+
+Completion after_tile(const Job& job, const Tile& tile, const TileBuffer& buffer, Context& context, ThreadPool& pool,
+                      const std::function<void(const Completion&, int worker)>& next) {
+  StreamTimer& computed = context.tile_timers[tile.buffer];
+  StreamTimer& downloaded = context.direct_downloads.timer(tile.buffer);
+  computed.end(context.tile_stream.get());
+  Completion done;
+  const bool covariance = job.method == Method::covariance;
+  const auto go_on = [=, &job, &buffer, &context](Index, int worker) {
+    const DeviceScope scope(context.device);
+    if (covariance && context.ring->fetch(worker, buffer.status).covariance_out_of_range != 0) {
+      covariance_out_of_range(job);
+    }
+    if (next) next(done, worker);
+  };
+  context.helper_of(pool, context.tile_thread).spawn(done, 1, [=, &context, &pool, &computed, &downloaded](Index, int) {
+    const DeviceScope scope(context.device);
+    computed.settle(&context.clock);
+    downloaded.settle(&context.clock);
+    if (covariance || next) pool.spawn(done, 1, go_on);
+  });
+  return done;
+}
+
 void spawn_downloads(const Job& job, const Tile& tile, const kernels::TileView& planes, BlockSink& sink,
                      Context& context, ThreadPool& pool, const Completion& done) {
   const Index side = block_side(job, *context.ring);
   const Range all_rows{0, planes.rows};
   const Range all_columns{0, planes.columns};
   const Index across = all_columns.pieces(side);
-  pool.spawn(done, all_rows.pieces(side) * across, [=, &job, &sink, &context](Index index, int lane) {
+  pool.spawn(done, all_rows.pieces(side) * across, [=, &job, &sink, &context](Index index, int worker) {
     const Range rows = all_rows.piece(index / across, side);
     const Range columns = all_columns.piece(index % across, side);
     if (tile.diagonal && columns.begin < rows.begin) return;
     const DeviceScope scope(context.device);
-    Block block = download_block(job, planes, rows, columns, *context.ring, lane);
+    Block block = download_block(job, planes, rows, columns, *context.ring, worker);
     block.rows = {tile.left.rows.begin + rows.begin, tile.left.rows.begin + rows.end};
     block.columns = {tile.right.rows.begin + columns.begin, tile.right.rows.begin + columns.end};
     block.mirrored = job.symmetric && block.rows != block.columns;

@@ -4,6 +4,7 @@
 
 #include "finish.hpp"
 #include "gpu/dense_product.hpp"
+#include "gpu/integer_product.hpp"
 #include "masked_moments.hpp"
 #include "ranked_pairs.hpp"
 
@@ -15,7 +16,7 @@ using kernels::TileView;
 
 bool TileMath::needs_gap_path(const LoadedPanel& left, const LoadedPanel& right) const {
   const bool gaps = left.summary.gap_rows > 0 || right.summary.gap_rows > 0;
-  return gaps && job_.visits_gaps();
+  return gaps && job_.visits_gaps() && plan_.product != Product::int8;
 }
 
 void TileMath::start_libraries(const LoadedPanel& left, const LoadedPanel& right) {
@@ -31,6 +32,8 @@ void TileMath::compute(const LoadedPanel& left, const LoadedPanel& right, const 
   const bool gap_path = needs_gap_path(left, right);
   if (plan_.product == Product::exact) {
     score(left.view, right.view, tile);
+  } else if (plan_.product == Product::int8) {
+    multiply_integers(job_, left, right, tile, scratch_.integers, context_);
   } else if (!gap_path || (left.without_gaps().count > 0 && right.without_gaps().count > 0)) {
     multiply_dense(left.view.operand, right.view.operand, tile, plan_.fused, scratch_.dense, context_);
   }

@@ -6,6 +6,7 @@
 #include <corr/error.hpp>
 
 #include "cpu/cpu_backend.hpp"
+#include "gpu/encoded_layout.hpp"
 #include "gpu/layout.hpp"
 #include "run/executor.hpp"
 #include "runtime/estimate.hpp"
@@ -20,6 +21,7 @@ Index power_of_two_within(Index value, Index least, Index most) {
 
 Product choose_product(const Job& job, Device device, const Limits& limits) {
   if (!traits_of(job.method).moment) return Product::exact;
+  if (device == Device::gpu && gpu::multiplies_integers(job)) return Product::int8;
   if (job.precision == Precision::f64) return Product::dgemm;
   if (device == Device::cpu || job.math == Math::sgemm) return Product::sgemm;
   // Through cuBLAS, three products of very short rows lose to one, since writing the tile is all that they do.
@@ -76,7 +78,8 @@ class Planner {
       return std::min<Index>(longest_, traits_of(job_.method).ranked ? 8192 : 32768);
     }
     // Several panels, so that early tiles come down while later panels go up; but each tile costs calls and wake-ups.
-    const Index least = job_.observations() > 8192 ? 256 : 1024;
+    // A panel of a column-major input is a short run out of each of its lines, and short runs copy slowly.
+    const Index least = job_.observations() > 8192 && !job_.left->info().column_major ? 256 : 1024;
     return std::min(longest_, power_of_two_within(longest_ / 4, least, 2048));
   }
 

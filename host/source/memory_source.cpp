@@ -11,6 +11,9 @@
 #include <limits>
 #include <utility>
 
+#include "core/bytes.hpp"
+#include "core/copy.hpp"
+
 namespace corr {
 namespace {
 
@@ -119,6 +122,15 @@ Precision float_type_for(ElementType type) {
 }
 
 void convert(const Input& array, Range rows, Range columns, void* out, Index stride) {
+  const Index element = bytes_of(array.type);
+  if (is_plain_float(array) && array.row_stride_bytes == element && array.column_stride_bytes != element) {
+    return with_type(float_type_for(array.type), [&]<class T>(T) {
+      const Index line_stride = array.column_stride_bytes / element;
+      const T* corner = static_cast<const T*>(array.data) + columns.begin * line_stride + rows.begin;
+      const auto row = [&](Index i) { return static_cast<T*>(out) + i * stride; };
+      copy_transposed<T>({corner, columns.size(), rows.size(), line_stride}, row, false);
+    });
+  }
   with_element(array.type, [&]<class Stored>(Stored) {
     const MatrixView<FloatFor<Stored>> to{static_cast<FloatFor<Stored>*>(out), rows.size(), columns.size(), stride};
     array.byte_swapped ? convert_as<Stored, true>(array, rows, columns, to)
@@ -157,6 +169,28 @@ std::unique_ptr<Source> MemorySource::member(Index index) const {
   one->info_ = info_;
   one->info_.members = 0;
   return one;
+}
+
+Encoding MemorySource::encoding() const {
+  const Index step = info_.column_major ? array_.row_stride_bytes : array_.column_stride_bytes;
+  if (array_.memory == Memory::gpu || array_.byte_swapped || step != bytes_of(array_.type)) return {};
+  return DenseEncoding{array_.type, array_.data,
+                       info_.column_major ? array_.column_stride_bytes : array_.row_stride_bytes};
+}
+
+void MemorySource::read_lines(Range rows, Range columns, void* out, Index stride_bytes) const {
+  const DenseEncoding dense = std::get<DenseEncoding>(encoding());
+  const Index lines = (info_.column_major ? columns : rows).size();
+  const Index line_bytes = (info_.column_major ? rows : columns).size() * bytes_of(array_.type);
+  const std::byte* first = static_cast<const std::byte*>(array_.data) + rows.begin * array_.row_stride_bytes +
+                           columns.begin * array_.column_stride_bytes;
+  if (dense.line_stride_bytes == line_bytes && stride_bytes == line_bytes) {
+    std::memcpy(out, first, lines * line_bytes);
+    return;
+  }
+  for (Index line = 0; line < lines; ++line) {
+    std::memcpy(static_cast<std::byte*>(out) + line * stride_bytes, first + line * dense.line_stride_bytes, line_bytes);
+  }
 }
 
 }  // namespace corr

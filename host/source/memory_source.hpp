@@ -22,9 +22,11 @@ class MemorySource : public Source {
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   /// For the owner to add names.
   SourceInfo& edit_info() { return info_; }
-  void read(Range rows, Range columns, void* out, Index stride) const override;
+  void read(Range rows, Range columns, void* out, Index stride) const final;
   [[nodiscard]] std::optional<Input> view() const override;
   [[nodiscard]] std::unique_ptr<Source> member(Index index) const override;
+  [[nodiscard]] Encoding encoding() const override;
+  void read_lines(Range rows, Range columns, void* out, Index stride_bytes) const override;
 
  private:
   Input array_;

@@ -67,15 +67,24 @@ void read_cells(const Source& source, Range cells, void* out) {
   }
 }
 
-Pieces::Pieces(const SourceInfo& info, Range rows, Index most_bytes) : rows_(rows), columns_{0, info.columns} {
+Pieces::Preference Pieces::preference_of(const SourceInfo& info) {
+  // So many neighbouring variables are a page of memory, or a read that is worth its system call.
   constexpr Index tall = 1024;
-  const Index cells = std::max<Index>(1, most_bytes / bytes_of(info.type));
-  const Index wanted_height = std::max(info.column_major ? tall : 1, info.chunk_rows);
-  const Index least_height = std::clamp<Index>(rows.size(), 1, std::min(wanted_height, cells));
-  width_ = cells / least_height;
-  width_ = width_ >= info.columns ? std::max<Index>(info.columns, 1) : in_whole_chunks(width_, info.chunk_columns);
+  return {info.column_major ? tall : 1, info.chunk_rows, info.chunk_columns};
+}
+
+Pieces::Pieces(const SourceInfo& info, Range rows, Index most_bytes)
+    : Pieces(rows, {0, info.columns}, most_bytes / bytes_of(info.type), preference_of(info)) {}
+
+Pieces::Pieces(Range rows, Range columns, Index most_cells, const Preference& preference)
+    : rows_(rows), columns_(columns) {
+  const Index cells = std::max<Index>(most_cells, 1);
+  const Index wanted_height = std::max({preference.height, preference.chunk_rows, Index{1}});
+  const Index widest = cells / std::clamp<Index>(rows.size(), 1, std::min(wanted_height, cells));
+  width_ =
+      widest >= columns.size() ? std::max<Index>(columns.size(), 1) : in_whole_chunks(widest, preference.chunk_columns);
   height_ = cells / width_;
-  if (height_ < rows.size()) height_ = in_whole_chunks(height_, info.chunk_rows);
+  if (height_ < rows.size()) height_ = in_whole_chunks(height_, preference.chunk_rows);
 }
 
 Pieces::Piece Pieces::operator[](Index index) const {

@@ -27,7 +27,17 @@ class Pieces {
     Range columns;
   };
 
+  /// Pieces are at least so tall, and cut at multiples of the chunks, as far as their size allows.
+  struct Preference {
+    Index height = 1;
+    Index chunk_rows = 1;
+    Index chunk_columns = 1;
+  };
+
   Pieces(const SourceInfo& info, Range rows, Index most_bytes);
+  Pieces(Range rows, Range columns, Index most_cells, const Preference& preference);
+  static Preference preference_of(const SourceInfo& info);
+
   [[nodiscard]] Index count() const { return rows_.pieces(height_) * columns_.pieces(width_); }
   [[nodiscard]] Piece operator[](Index index) const;
 

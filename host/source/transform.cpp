@@ -11,6 +11,9 @@
 namespace corr {
 namespace {
 
+/// Stays in a core's cache, and is still 32 observations of a thousand variables of a column-major source.
+constexpr Index buffered_values = 32 * 1024;
+
 /// A transform maps finite values to a finite one, or else they are outside its domain.
 struct Rule {
   /// How far back `before` lies.
@@ -69,20 +72,21 @@ TransformedSource::TransformedSource(const Source& original, Transform transform
                                  mention("transform", name_of(transform)), lag + 1, info_.columns, mention("by")));
   }
   info_.type = Precision::f64;
+  info_.read_buffer_bytes +=
+      std::min(info_.rows * info_.columns, buffered_values + lag * std::min(info_.rows, buffered_values)) *
+      Index{sizeof(double)};
   info_.columns -= lag;
   std::vector<std::string>& names = info_.observation_names;
   if (!names.empty()) names.erase(names.begin(), names.begin() + lag);
 }
 
 void TransformedSource::read(Range rows, Range columns, void* out, Index stride) const {
+  if (rows.empty() || columns.empty()) return;
   const Rule& rule = rule_of(transform_);
-  // A small buffer, as the budgets do not count it; tall enough to use a column-major source's cache lines whole.
-  constexpr Index height = 16;
-  constexpr Index width = 1024;
-  std::vector<double> buffer(std::min(height, rows.size()) * (std::min(width, columns.size()) + rule.lag));
-  for (Index piece = 0; piece < rows.pieces(height) * columns.pieces(width); ++piece) {
-    const Range some = rows.piece(piece / columns.pieces(width), height);
-    const Range part = columns.piece(piece % columns.pieces(width), width);
+  const Pieces pieces(rows, columns, buffered_values, Pieces::preference_of(info_));
+  Matrix<double> buffer(pieces[0].rows.size(), pieces[0].columns.size() + rule.lag);
+  for (Index index = 0; index < pieces.count(); ++index) {
+    const auto [some, part] = pieces[index];
     read_doubles(original_, some, {part.begin, part.end + rule.lag}, buffer.data());
     for (Index i = 0; i < some.size(); ++i) {
       const double* from = buffer.data() + i * (part.size() + rule.lag);
@@ -98,6 +102,25 @@ void TransformedSource::read(Range rows, Range columns, void* out, Index stride)
       }
     }
   }
+}
+
+Encoding TransformedSource::encoding() const {
+  Encoding stored = original_.encoding();
+  auto* sparse = std::get_if<SparseEncoding>(&stored);
+  if (transform_ != Transform::log2p1 || sparse == nullptr || sparse->log2p1) return {};
+  sparse->log2p1 = true;
+  return stored;
+}
+
+void TransformedSource::read_entries(Range rows, Range columns, const EntryConsumer& consume) const {
+  const std::span<const double> scales = std::get<SparseEncoding>(encoding()).observation_scales;
+  original_.read_entries(rows, columns, [&](std::span<const SparseEntry> entries) {
+    for (const SparseEntry& entry : entries) {
+      const double value = scales.empty() ? entry.value : entry.value * scales[entry.column];
+      if (value <= -1 && std::isfinite(value)) refuse(original_.info(), transform_, entry.row, entry.column, value);
+    }
+    consume(entries);
+  });
 }
 
 }  // namespace corr

@@ -20,6 +20,9 @@ class TransformedSource : public Source {
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Range rows, Range columns, void* out, Index stride) const override;
+  /// log2p1 keeps a sparse source sparse, and leaves the logarithms to the decoding.
+  [[nodiscard]] Encoding encoding() const override;
+  void read_entries(Range rows, Range columns, const EntryConsumer& consume) const override;
   void prefetch() const override { original_.prefetch(); }
 
  private:

@@ -96,7 +96,7 @@ class PyTorch(NumPy):
         if x.is_complex() or x.is_quantized:
             raise _not_real(name, x.dtype)
         tensor = x.detach().resolve_neg() if x.requires_grad or x.is_neg() else x
-        engine_reads = (torch.float32, torch.float64) if x.is_cuda else (torch.float16, torch.float32, torch.float64)
+        engine_reads = (torch.float32, torch.float64, *(() if x.is_cuda else (torch.float16, torch.bfloat16)))
         if x.dtype not in engine_reads and (x.is_cuda or x.is_floating_point()):
             tensor = tensor.to(torch.float32 if x.element_size() <= 2 else torch.float64)
         return tensor, x.dtype == torch.float64

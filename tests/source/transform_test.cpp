@@ -59,5 +59,43 @@ TEST(Transform, ReadsAnyPieceOfAFloat32Array) {
   }
 }
 
+/// Counts its reads, and has one entry, of -2, whose observation has the given scale.
+struct Spy : Source {
+  [[nodiscard]] const SourceInfo& info() const override { return shape; }
+  void read(Range rows, Range columns, void* out, Index stride) const override {
+    ++reads;
+    for (Index i = 0; i < rows.size(); ++i) std::fill_n(static_cast<float*>(out) + i * stride, columns.size(), 1.0F);
+  }
+  [[nodiscard]] Encoding encoding() const override { return SparseEncoding{.observation_scales = scales}; }
+  void read_entries(Range /*rows*/, Range /*columns*/, const EntryConsumer& consume) const override {
+    consume(std::array{SparseEntry{7, 1, -2}});
+  }
+
+  SourceInfo shape{.name = "x", .rows = 1000, .columns = 65, .column_major = true};
+  std::vector<double> scales = std::vector(65, 0.25);
+  mutable int reads = 0;
+};
+
+TEST(Transform, ReadsAColumnMajorSourceInWholeColumns) {
+  const Spy source;
+  Matrix<double> changes(1000, 64);
+  TransformedSource(source, Transform::diff).read({0, 1000}, {0, 64}, changes.data(), 64);
+  EXPECT_EQ(source.reads, 2);
+}
+
+TEST(Transform, OnlyOneLog2p1StaysSparseAndItChecksTheScaledEntries) {
+  Spy source;
+  const TransformedSource logged(source, Transform::log2p1);
+  EXPECT_TRUE(std::get<SparseEncoding>(logged.encoding()).log2p1);
+  EXPECT_EQ(TransformedSource(logged, Transform::log2p1).encoding().index(), 0);
+  EXPECT_EQ(TransformedSource(source, Transform::diff).encoding().index(), 0);
+  double value = 0;
+  const auto read = [&] { logged.read_entries({0, 9}, {0, 9}, [&](auto entries) { value = entries[0].value; }); };
+  read();
+  EXPECT_EQ(value, -2);
+  source.scales[1] = 0.5;
+  EXPECT_THAT(read, ThrowsMessage<InputError>(HasSubstr("variable 7 is -1 at observation 1")));
+}
+
 }  // namespace
 }  // namespace corr::testing

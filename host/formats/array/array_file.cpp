@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <corr/error.hpp>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -66,31 +67,61 @@ Index ArrayFile::offset_of(Index line, Index place) const {
 
 void ArrayFile::read(Range rows, Range columns, void* out, Index stride) const {
   if (rows.empty() || columns.empty()) return;
-  auto* const bytes = static_cast<std::byte*>(out);
-  if (layout_.column_major) return read_and_convert(columns, rows, bytes, stride);
-  const bool as_stored = layout_.type == element_type_of(info_.type) && !layout_.byte_swapped;
-  if (as_stored && (columns.size() == layout_.columns || columns.size() * element_bytes_ >= call_bytes)) {
-    return read_in_place(rows, columns, bytes, stride);
+  const bool turned = layout_.column_major;
+  if (!turned && layout_.type == element_type_of(info_.type) && !layout_.byte_swapped) {
+    return read_lines(rows, columns, out, stride * element_bytes_);
   }
-  read_and_convert(rows, columns, bytes, stride);
+  const auto convert_piece = [&](Range lines, Range places, const std::byte* bytes, Index pitch) {
+    Input piece;
+    piece.data = bytes;
+    piece.type = layout_.type;
+    piece.byte_swapped = layout_.byte_swapped;
+    piece.row_stride_bytes = turned ? element_bytes_ : pitch;
+    piece.column_stride_bytes = turned ? pitch : element_bytes_;
+    const Range down = turned ? places : lines;
+    const Range across = turned ? lines : places;
+    const Index corner = (down.begin - rows.begin) * stride + across.begin - columns.begin;
+    convert(piece, {0, down.size()}, {0, across.size()}, static_cast<std::byte*>(out) + corner * bytes_of(info_.type),
+            stride);
+  };
+  read_buffered(turned ? columns : rows, turned ? rows : columns, convert_piece);
 }
 
-void ArrayFile::read_in_place(Range rows, Range columns, std::byte* out, Index stride) const {
-  const Index row_bytes = columns.size() * element_bytes_;
-  const auto row = [&](Index i) { return out + (i - rows.begin) * stride * element_bytes_; };
-  if (columns.size() < layout_.columns) {
-    for (Index i = rows.begin; i < rows.end; ++i) file_.read(offset_of(i, columns.begin), row(i), row_bytes);
-  } else if (stride == columns.size()) {
-    file_.read(offset_of(rows.begin, 0), out, rows.size() * row_bytes);
+Encoding ArrayFile::encoding() const { return layout_.byte_swapped ? Encoding{} : DenseEncoding{layout_.type}; }
+
+void ArrayFile::read_lines(Range rows, Range columns, void* out, Index stride_bytes) const {
+  if (rows.empty() || columns.empty()) return;
+  const Range lines = layout_.column_major ? columns : rows;
+  const Range places = layout_.column_major ? rows : columns;
+  auto* const bytes = static_cast<std::byte*>(out);
+  if (places.size() == line_length() || places.size() * element_bytes_ >= call_bytes) {
+    return read_in_place(lines, places, bytes, stride_bytes);
+  }
+  read_buffered(lines, places, [&](Range some, Range part, const std::byte* piece, Index pitch) {
+    std::byte* corner =
+        bytes + (some.begin - lines.begin) * stride_bytes + (part.begin - places.begin) * element_bytes_;
+    for (Index i = 0; i < some.size(); ++i) {
+      std::memcpy(corner + i * stride_bytes, piece + i * pitch, part.size() * element_bytes_);
+    }
+  });
+}
+
+void ArrayFile::read_in_place(Range lines, Range places, std::byte* out, Index stride_bytes) const {
+  const Index line_bytes = places.size() * element_bytes_;
+  const auto line = [&](Index i) { return out + (i - lines.begin) * stride_bytes; };
+  if (places.size() < line_length()) {
+    for (Index i = lines.begin; i < lines.end; ++i) file_.read(offset_of(i, places.begin), line(i), line_bytes);
+  } else if (stride_bytes == line_bytes) {
+    file_.read(offset_of(lines.begin, 0), out, lines.size() * line_bytes);
   } else {
     std::vector<iovec> pieces;
-    pieces.reserve(rows.size());
-    for (Index i = rows.begin; i < rows.end; ++i) pieces.push_back({row(i), static_cast<std::size_t>(row_bytes)});
-    file_.read(offset_of(rows.begin, 0), pieces);
+    pieces.reserve(lines.size());
+    for (Index i = lines.begin; i < lines.end; ++i) pieces.push_back({line(i), static_cast<std::size_t>(line_bytes)});
+    file_.read(offset_of(lines.begin, 0), pieces);
   }
 }
 
-void ArrayFile::read_and_convert(Range lines, Range places, std::byte* out, Index stride) const {
+void ArrayFile::read_buffered(Range lines, Range places, const PieceConsumer& consume) const {
   const Index least_lines = layout_.column_major ? std::min<Index>(lines.size(), transposed_lines) : 1;
   const Index width = std::min(places.size(), buffer_bytes / least_lines / element_bytes_);
   const bool through_gaps = (line_length() - width) * element_bytes_ < call_bytes;
@@ -107,24 +138,11 @@ void ArrayFile::read_and_convert(Range lines, Range places, std::byte* out, Inde
       if (through_gaps) {
         file_.read(offset_of(some.begin, part.begin), buffer.data(), (some.size() - 1) * pitch + part_bytes);
       } else {
-        for (Index i = 0; i < some.size(); ++i)
+        for (Index i = 0; i < some.size(); ++i) {
           file_.read(offset_of(some.begin + i, part.begin), &buffer(i, 0), part_bytes);
+        }
       }
-      Input piece;
-      piece.data = buffer.data();
-      piece.type = layout_.type;
-      piece.byte_swapped = layout_.byte_swapped;
-      piece.row_stride_bytes = pitch;
-      piece.column_stride_bytes = element_bytes_;
-      Shape size{some.size(), part.size()};
-      Shape corner{some.begin - lines.begin, part.begin - places.begin};
-      if (layout_.column_major) {
-        std::swap(piece.row_stride_bytes, piece.column_stride_bytes);
-        std::swap(size.rows, size.columns);
-        std::swap(corner.rows, corner.columns);
-      }
-      convert(piece, {0, size.rows}, {0, size.columns},
-              out + (corner.rows * stride + corner.columns) * bytes_of(info_.type), stride);
+      consume(some, part, buffer.data(), pitch);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -20,7 +21,9 @@ class ArrayFile : public Source {
   ArrayFile(InputFile file, const ArrayLayout& layout, std::vector<std::string> skipped = {});
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  void read(Range rows, Range columns, void* out, Index stride) const override;
+  void read(Range rows, Range columns, void* out, Index stride) const final;
+  [[nodiscard]] Encoding encoding() const override;
+  void read_lines(Range rows, Range columns, void* out, Index stride_bytes) const override;
   void prefetch() const override;
   void check_unchanged() const override { file_.check_unchanged(); }
 
@@ -28,8 +31,11 @@ class ArrayFile : public Source {
   // A line is what lies together in the file: a row, or a column if the layout is column-major.
   [[nodiscard]] Index line_length() const { return layout_.column_major ? layout_.rows : layout_.columns; }
   [[nodiscard]] Index offset_of(Index line, Index place) const;
-  void read_in_place(Range rows, Range columns, std::byte* out, Index stride) const;
-  void read_and_convert(Range lines, Range places, std::byte* out, Index stride) const;
+  /// Takes some lines and places as they are stored, `pitch` bytes from one line to the next.
+  using PieceConsumer = std::function<void(Range lines, Range places, const std::byte* piece, Index pitch)>;
+
+  void read_in_place(Range lines, Range places, std::byte* out, Index stride_bytes) const;
+  void read_buffered(Range lines, Range places, const PieceConsumer& consume) const;
 
   InputFile file_;
   ArrayLayout layout_;

@@ -41,6 +41,20 @@ void expect_piece(const Source& source, Range rows, Range columns, Index stride)
   }
 }
 
+template <class Stored>
+void expect_lines(const Source& source, Range rows, Range columns, Index padding) {
+  const bool turned = source.info().column_major;
+  const Index stride = (turned ? rows : columns).size() + padding;
+  std::vector<Stored> got((turned ? columns : rows).size() * stride);
+  source.read_lines(rows, columns, got.data(), stride * Index{sizeof(Stored)});
+  for (Index i = 0; i < rows.size(); ++i) {
+    for (Index j = 0; j < columns.size(); ++j) {
+      const auto expected = static_cast<Stored>(value_at(rows.begin + i, columns.begin + j));
+      if (got[turned ? j * stride + i : i * stride + j] != expected) FAIL() << "row " << i << ", column " << j;
+    }
+  }
+}
+
 template <class Stored, class Read>
 void expect_any_piece(bool byte_swapped) {
   const testing::ScratchFolder folder;
@@ -53,11 +67,13 @@ void expect_any_piece(bool byte_swapped) {
     for (const bool column_major : {false, true}) {
       const ArrayLayout layout{element_type_of<Stored>(), shape.rows, shape.columns, 3, column_major, byte_swapped};
       const ArrayFile source(InputFile(folder.write("a", bytes_for<Stored>(layout))), layout);
+      EXPECT_EQ(std::holds_alternative<DenseEncoding>(source.encoding()), !byte_swapped);
       for (const Index padding : {0, 5}) {
         expect_piece<Read>(source, {0, shape.rows}, {0, shape.columns}, shape.columns + padding);
         for (int trial = 0; trial < 3; ++trial) {
           const Range columns = part_of(shape.columns);
           expect_piece<Read>(source, part_of(shape.rows), columns, columns.size() + padding);
+          if (!byte_swapped) expect_lines<Stored>(source, part_of(shape.rows), columns, padding);
         }
       }
     }
