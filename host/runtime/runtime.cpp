@@ -17,6 +17,7 @@
 #include "runtime/complete_cases.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/estimate.hpp"
+#include "runtime/row_copies.hpp"
 
 namespace corr {
 namespace {
@@ -107,6 +108,18 @@ struct Runtime::State {
     return report;
   }
 
+  Report run_by_rows(const Job& job, const DeviceChoice::Choice& choice, const Call& call) {
+    const Plan& plan = choice.plan;
+    if (!RowCopies::are_needed(job, plan)) return run_choice(job, choice, call);
+    // The copying comes first, so its buffer can have the room of the plan's own.
+    const Index room = plan.executor_bytes + (plan.device == Device::gpu ? plan.spare_host_bytes : plan.backend_bytes);
+    arena.release(call.timeline);
+    const RowCopies copies(job, plan, cpu_pool(plan.threads), room, call.timeline);
+    Report report = run_choice(copies.job(), choice, call);
+    report.warnings.insert(report.warnings.end(), copies.warnings().begin(), copies.warnings().end());
+    return report;
+  }
+
   /// Starts again on the CPU if the GPU fails while the sinks have nothing yet.
   Report run(const Job& job, const Call& call) {
     DeviceChoice::Choice choice = devices.choose(job, call.timeline);
@@ -118,7 +131,7 @@ struct Runtime::State {
       return true;
     };
     try {
-      return run_choice(job, choice, call);
+      return run_by_rows(job, choice, call);
     } catch (const GpuError& failure) {
       if (choice.plan.device != Device::gpu || !fall_back(failure)) throw;
     } catch (const gpu::GpuFull& failure) {
@@ -126,7 +139,7 @@ struct Runtime::State {
     }
     // Others may have a use for the GPU's memory while the CPU works.
     release_gpu(call.timeline);
-    return run_choice(job, choice, call);
+    return run_by_rows(job, choice, call);
   }
 
   Report run_complete(const Job& job, const Call& call) {
