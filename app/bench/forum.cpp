@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <corr/corr.hpp>
 #include <random>
 
@@ -10,6 +11,9 @@
 #include "bench/yardstick.hpp"
 #include "core/bytes.hpp"
 #include "core/thread_pool.hpp"
+#if CORR_WITH_CUDA
+#include "bench/gpu/buffers.hpp"
+#endif
 
 namespace corr::bench {
 namespace {
@@ -74,11 +78,7 @@ class Trials {
   const Progress& progress_;
 };
 
-Nested call_engine(Engine& engine, const Nested& x, Device device, CallTimes& times) {
-  Stopwatch watch;
-  Nested r = engine.correlate(x, {.device = device});
-  times.total = watch.lap();
-  const Report report = engine.last_report();
+void note_steps(const Report& report, CallTimes& times) {
   const bool on_gpu = report.gpu_allocations > 0;
   (on_gpu ? times.gpu_allocate : times.host_allocate) = report[Phase::allocate].ms;
   (on_gpu ? times.gpu_free : times.host_free) = report[Phase::free].ms;
@@ -87,6 +87,13 @@ Nested call_engine(Engine& engine, const Nested& x, Device device, CallTimes& ti
   times.kernel = report[Phase::normalize].ms + report[Phase::multiply].ms;
   times.download = report[Phase::download].ms;
   times.unpack = report[Phase::write].ms;
+}
+
+Nested call_engine(Engine& engine, const Nested& x, Device device, CallTimes& times) {
+  Stopwatch watch;
+  Nested r = engine.correlate(x, {.device = device});
+  times.total = watch.lap();
+  note_steps(engine.last_report(), times);
   return r;
 }
 
@@ -107,13 +114,38 @@ PlainFigures measure_plain(const Nested& x, const Trials& trials, const Progress
   plain.downloads = measure_downloads(std::ssize(x) * std::ssize(x) * Index{sizeof(float)});
   return plain;
 }
+
+/// The vectors are made only to check the result, and are not timed.
+Variant measure_callers_pinned(const Nested& x, const Resources& resources, const Trials& trials) {
+  const Index rows = std::ssize(x);
+  const Index columns = std::ssize(x.front());
+  const auto input = std::static_pointer_cast<float>(allocate_pinned(rows * columns * Index{sizeof(float)}));
+  const auto result = std::static_pointer_cast<float>(allocate_pinned(rows * rows * Index{sizeof(float)}));
+  const MatrixView<float> flat{input.get(), rows, columns};
+  const MatrixView<float> out{result.get(), rows, rows};
+  for (Index i = 0; i < rows; ++i) std::copy(x[i].begin(), x[i].end(), flat.row(i));
+  Engine engine(resources);
+  engine.correlate_into(out, flat, {.device = Device::gpu});
+  return trials.run("Engine, caller pins", 9, promised_error, [&](CallTimes& times) {
+    std::fill_n(out.data, rows * rows, std::nanf(""));
+    Stopwatch watch;
+    engine.correlate_into(out, flat, {.device = Device::gpu});
+    times.total = watch.lap();
+    note_steps(engine.last_report(), times);
+    Nested r;
+    for (Index i = 0; i < rows; ++i) r.emplace_back(out.row(i), out.row(i + 1));
+    return r;
+  });
+}
 #endif
 
 }  // namespace
 
 std::vector<Variant> ForumFigures::variants() const {
-  if (!plain) return {first_call, warm};
-  return {plain->pinned, plain->ordinary, first_call, warm};
+  std::vector<Variant> all{first_call, warm};
+  if (plain) all.insert(all.begin(), {plain->pinned, plain->ordinary});
+  if (callers_pinned) all.push_back(*callers_pinned);
+  return all;
 }
 
 ForumFigures measure_forum(const BenchOptions& options, const Progress& progress) {
@@ -121,7 +153,7 @@ ForumFigures measure_forum(const BenchOptions& options, const Progress& progress
   figures.platform = open_platform(options);
   figures.rows = options.rows;
   figures.columns = options.columns;
-  const Resources resources = share_budgets(options, figures.platform);
+  Resources resources = share_budgets(options, figures.platform);
 
   progress("the CPU reference");
   const Nested x = make_rows(options.rows, options.columns, figures.platform.threads);
@@ -140,6 +172,12 @@ ForumFigures measure_forum(const BenchOptions& options, const Progress& progress
   });
   figures.warm = trials.run("Engine, warm", 15, promised_error,
                             [&](CallTimes& times) { return call_engine(*engine, x, device, times); });
+#if CORR_WITH_CUDA
+  engine.reset();
+  // The pinned arrays take the room of the flat ones. The engine stages nothing here, so it needs hardly any.
+  if (resources.host_memory > 0) resources.host_memory = mib;
+  if (figures.platform.gpu) figures.callers_pinned = measure_callers_pinned(x, resources, trials);
+#endif
   return figures;
 }
 

@@ -82,6 +82,8 @@ struct ForumFigures {
   std::optional<PlainFigures> plain;
   Variant first_call;
   Variant warm;
+  /// The warm engine between flat arrays that the caller has pinned and keeps. Empty without a GPU.
+  std::optional<Variant> callers_pinned;
 
   [[nodiscard]] std::vector<Variant> variants() const;
 };

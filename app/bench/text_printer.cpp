@@ -137,7 +137,10 @@ std::string to_text(const ForumFigures& figures) {
                       figures.reference_rows < figures.rows ? ", scaled by the number of pairs" : "");
   text += "Error is the largest difference from it in any call. The engine's steps overlap, so they need not add up";
   if (!figures.plain) return text + ".\n";
-  text += ";\nwhere it allocates on the GPU, those columns include its pinned ring.\n\nThe thread's findings\n";
+  text +=
+      ";\nwhere it allocates on the GPU, those columns include its pinned ring. The last row has no vectors:\n"
+      "its input and result are flat arrays that the caller pinned once, and are copied directly.\n\nThe thread's "
+      "findings\n";
   for (const Finding& finding : findings_of(figures)) {
     text +=
         fmt::format("  {}: {}\n    {}\n", finding.claim, finding.holds ? "holds" : "does not hold", finding.evidence);

@@ -89,7 +89,7 @@ void silently(const std::string& /*step*/) {}
 TEST(Forum, MeasuresEveryVariantThatTheMachineCanRun) {
   const ForumFigures figures = measure_forum(small(Device::automatic), silently);
   EXPECT_EQ(figures.reference_rows, 37);
-  EXPECT_EQ(figures.variants().size(), gpu::survey().gpus.empty() ? 2 : 4);
+  EXPECT_EQ(figures.variants().size(), gpu::survey().gpus.empty() ? 2 : 5);
   for (const Variant& each : figures.variants()) {
     EXPECT_GT(each.times.kernel, 0) << each.name;
     EXPECT_GT(each.max_error, 0) << each.name;

@@ -33,14 +33,14 @@ class Way {
   void wait() const { gpu::check(cudaStreamSynchronize(stream_.get()), "copy"); }
 
   /// An upload is complete only after the ring is drained.
-  void stage(Range part, gpu::StagingRing& ring, int lane) const {
+  void stage(Range part, gpu::StagingRing& ring, int worker) const {
     std::byte* host = static_cast<std::byte*>(host_.get()) + part.begin;
     const gpu::DeviceRectangle device{static_cast<std::byte*>(gpu_.get()) + part.begin, 1, part.size()};
     if (up_) {
       const auto fill = [&](void* buffer) { std::memcpy(buffer, host, part.size()); };
-      ring.upload(lane, device, fill, nullptr);
+      ring.upload(worker, device, fill, nullptr);
     } else {
-      std::memcpy(host, ring.download(lane, {&device, 1}), part.size());
+      std::memcpy(host, ring.download(worker, {&device, 1}), part.size());
     }
   }
 
@@ -72,16 +72,16 @@ Mover pageable_mover() {
 
 Mover ring_mover(Index most_bytes, const Platform& platform) {
   constexpr Index least_chunk = 64 * kib;
-  const int lanes = std::min(platform.threads, most_copy_threads);
+  const int workers = std::min(platform.threads, most_copy_threads);
   const Index buffer_bytes = std::min(best_ring_buffer, most_bytes / most_copy_threads);
-  const auto pool = std::make_shared<ThreadPool>(lanes, cpus_near_gpu(platform.gpu->pci_address));
-  const auto ring = std::make_shared<gpu::StagingRing>(ring_buffers_per_thread * lanes * buffer_bytes, *pool);
+  const auto pool = std::make_shared<ThreadPool>(workers, cpus_near_gpu(platform.gpu->pci_address));
+  const auto ring = std::make_shared<gpu::StagingRing>(ring_buffers_per_thread * workers * buffer_bytes, *pool);
   return [=, device = current_gpu()](std::span<const Way> ways, Index bytes) {
     const Range all{0, bytes};
-    const Index chunk = std::min(buffer_bytes, round_up(ceil_div(bytes, lanes), least_chunk));
-    pool->for_each(all.pieces(chunk) * std::ssize(ways), [&](Index task, int lane) {
+    const Index chunk = std::min(buffer_bytes, round_up(ceil_div(bytes, workers), least_chunk));
+    pool->for_each(all.pieces(chunk) * std::ssize(ways), [&](Index task, int worker) {
       gpu::check(cudaSetDevice(device), "start");
-      ways[task % std::ssize(ways)].stage(all.piece(task / std::ssize(ways), chunk), *ring, lane);
+      ways[task % std::ssize(ways)].stage(all.piece(task / std::ssize(ways), chunk), *ring, worker);
     });
     ring->drain();
   };
