@@ -5,3 +5,8 @@ if(CORR_WITH_CUDA)
 endif()
 # run.py looks for it beside the corr program.
 set_target_properties(engine_timer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(CORR_WITH_CUDA)
+  add_executable(decode_timer decode_timer.cpp)
+  target_link_libraries(decode_timer PRIVATE corr_library)
+endif()

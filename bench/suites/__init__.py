@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 from harness.bench import Bench, Cases
-from suites import dense, methods, networks, processes, programs, sweep
+from suites import dense, methods, networks, processes, programs, sweep, transfers
 
 SUITES: dict[str, Callable[[Bench], Cases]] = {
     "gpu": dense.gpu,
     "host": dense.host,
     "bus": dense.bus,
+    "transfers": transfers.transfers,
+    "genetics": transfers.genetics,
     "cpu": dense.cpu,
     "files": processes.files,
     "small": processes.small,
