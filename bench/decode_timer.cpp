@@ -111,7 +111,8 @@ void time_integers(Index count, Index columns, bool genotypes) {
 int main(int count, char** words) try {
   const corr::Index rows = count == 3 ? std::stol(words[1]) : 2048;
   const corr::Index columns = count == 3 ? std::stol(words[2]) : 100'000;
-  if ((count != 1 && count != 3) || rows < 1 || columns < 1) throw corr::UsageError("give ROWS and COLUMNS, or nothing");
+  if ((count != 1 && count != 3) || rows < 1 || columns < 1)
+    throw corr::UsageError("give ROWS and COLUMNS, or nothing");
   corr::time_lines(rows, columns);
   corr::time_entries(rows, columns);
   for (const bool genotypes : {false, true}) corr::time_integers(rows, columns, genotypes);

@@ -90,7 +90,8 @@ TEST_F(DecodeKernels, GenotypesFollowPlinksCodes) {
                          [&](const auto& out) { kernels::decode_lines(one_byte, out, nullptr); }));
   for (const auto& [rows, columns] : shapes) {
     const Sample<float> sample = make_genotypes(rows, columns, Gaps::scattered);
-    EXPECT_TRUE(decodes_to(sample, [&](const auto& out) { kernels::decode_lines(upload_genotypes(sample), out, nullptr); }));
+    EXPECT_TRUE(
+        decodes_to(sample, [&](const auto& out) { kernels::decode_lines(upload_genotypes(sample), out, nullptr); }));
   }
 }
 

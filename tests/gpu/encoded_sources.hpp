@@ -12,7 +12,8 @@ namespace corr::testing {
 /// 0, 1 and 2, with the sample's gaps. Rows of one value stay so.
 inline Sample<float> make_genotypes(Index rows, Index columns, Gaps gaps, std::uint64_t seed = 1) {
   Sample<float> sample = make_sample(Kind::mixed_moderate, rows, columns, gaps, seed);
-  for (float& value : sample.values) value = !std::isfinite(value) ? float{gap} : value < -0.3 ? 0 : value < 0.9 ? 1 : 2;
+  for (float& value : sample.values)
+    value = !std::isfinite(value) ? float{gap} : value < -0.3 ? 0 : value < 0.9 ? 1 : 2;
   return sample;
 }
 
