@@ -7,8 +7,9 @@
 
 namespace corr {
 
-/// How rows are multiplied. `exact` is Kendall's count; `int8` sums small integers as they are, without rounding.
-enum class Product { sgemm, dgemm, tensor, exact, int8 };
+/// How rows are multiplied. `exact` is Kendall's count; Without any rounding, `int8` sums small integers on the GPU,
+/// and `popcount` genotypes on the CPU.
+enum class Product { sgemm, dgemm, tensor, exact, int8, popcount };
 
 std::string_view name_of(Product product);
 
