@@ -17,9 +17,7 @@ constexpr int box_depth = FusedProduct::box_depth;
 constexpr int box_bytes = side * box_depth * 2;
 enum Box { left_high, left_low, right_high, right_low, boxes };
 constexpr int consumer_warps = 8;
-/// Tensor cores truncate as they add, so their error grows with the length of a sum. After this many stages the
-/// accumulator is promoted: added to a total in ordinary arithmetic, which rounds.
-constexpr int stages_per_promotion = 4;
+constexpr int stages_per_promotion = FusedProduct::stages_per_promotion;
 
 using Pipeline = StagePipeline<3, boxes * box_bytes>;
 using Scheduler = TileScheduler<side>;
@@ -150,6 +148,7 @@ __global__ void __launch_bounds__(3 * warpgroup_threads, 1)
     fused_product(const __grid_constant__ CUtensorMap left, const __grid_constant__ CUtensorMap right,
                   const __grid_constant__ FusedProduct product) {
   extern __shared__ unsigned char storage[];
+  if (product.only_if.count != nullptr && *product.only_if.count <= product.only_if.exceeds) return;
   Pipeline pipeline(storage, consumer_warps);
 
   // Through a shuffle, so that the compiler knows it to be the same across the warp.

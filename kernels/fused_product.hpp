@@ -13,6 +13,10 @@ struct FusedProduct {
   /// The operands are read in boxes of this many rows and fp16 values, with the 128-byte swizzle.
   static constexpr int box_rows = 128;
   static constexpr int box_depth = 64;
+  /// Tensor cores truncate as they add, so their error grows with the length of a sum. After this many stages the
+  /// accumulator is promoted: added to a total in ordinary arithmetic, which rounds. rescoring.cuh repeats the order of
+  /// these sums, and must change with it.
+  static constexpr int stages_per_promotion = 4;
   /// An operand of fewer rows has a lower box, since filling one up with zeros takes longer than reading it. The rows
   /// left unset only reach cells that are not stored.
   CORR_HOST_DEVICE static int box_height(int rows) { return rows < box_rows ? rows : box_rows; }
@@ -34,6 +38,12 @@ struct FusedProduct {
   bool finished = false;
   Plane out;
   Index split_step = 0;
+
+  /// If `count` is set, the kernel does nothing unless that number in GPU memory exceeds the other.
+  struct Condition {
+    const unsigned* count = nullptr;
+    unsigned exceeds = 0;
+  } only_if{};
 };
 
 /// For sm_90 only.

@@ -47,14 +47,4 @@ struct PairScratch {
   }
 };
 
-/// The greatest strength in each run of a row, and of a column. A list then visits only the runs that can enter it.
-struct RunMaxima {
-  static constexpr int row_run = 128;
-  static constexpr int column_run = 64;
-
-  /// float; [row][run] and [run][column].
-  Plane of_rows;
-  Plane of_columns;
-};
-
 }  // namespace corr::kernels

@@ -131,7 +131,6 @@ struct TileView {
 
 /// What the host reads back of a tile.
 struct TileStatus {
-  unsigned long long found;
   unsigned covariance_out_of_range;
 };
 

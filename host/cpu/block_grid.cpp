@@ -9,6 +9,9 @@ namespace {
 /// in the cache. Without a product, small blocks cost nothing and balance better.
 Index largest_side(const Job& job) {
   if (!traits_of(job.method).moment) return 128;
+  // A narrow band along the diagonal would fill little of a large block.
+  const std::optional<Within>& within = job.selection.within;
+  if (within && (within->bases || within->distance < 512)) return 192;
   return job.observations() < 768 ? 384 : 768;
 }
 
@@ -47,7 +50,7 @@ BlockGrid::BlockGrid(const Job& job, const Plan& plan)
   }
 }
 
-std::vector<BlockGrid::Cell> BlockGrid::cells(const Tile& tile, Range rows) const {
+std::vector<BlockGrid::Cell> BlockGrid::cells(const Tile& tile, Range rows, const Neighbourhood& near) const {
   const Index height = even_step(tile.left.rows, side_);
   const Index width = even_step(tile.right.rows, side_);
   std::vector<Cell> cells;
@@ -55,7 +58,8 @@ std::vector<BlockGrid::Cell> BlockGrid::cells(const Tile& tile, Range rows) cons
     const Range strip = tile.left.rows.piece(i, height);
     if (strip.end <= rows.begin || strip.begin >= rows.end) continue;
     for (Index j = tile.diagonal ? i : 0; j < tile.right.rows.pieces(width); ++j) {
-      cells.push_back({strip, tile.right.rows.piece(j, width)});
+      const Range columns = tile.right.rows.piece(j, width);
+      if (near.admits(strip, columns) != Neighbourhood::Admits::none) cells.push_back({strip, columns});
     }
   }
   return cells;

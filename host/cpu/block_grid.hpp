@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model/backend.hpp"
+#include "model/neighbourhood.hpp"
 #include "model/plan.hpp"
 
 namespace corr::cpu {
@@ -21,8 +22,8 @@ class BlockGrid {
   [[nodiscard]] Index most_rows() const { return most_rows_; }
   [[nodiscard]] Index most_columns() const { return most_columns_; }
 
-  /// The tile's blocks that hold any of `rows`; of a diagonal tile, none left of the diagonal.
-  [[nodiscard]] std::vector<Cell> cells(const Tile& tile, Range rows) const;
+  /// The tile's blocks that hold any of `rows` and may hold neighbours; of a diagonal tile, none left of the diagonal.
+  [[nodiscard]] std::vector<Cell> cells(const Tile& tile, Range rows, const Neighbourhood& near) const;
 
  private:
   Index side_;

@@ -4,9 +4,10 @@
 
 #include "cpu/blas.hpp"
 #include "cpu/block_grid.hpp"
+#include "cpu/block_reducer.hpp"
 #include "cpu/epilogue.hpp"
 #include "cpu/pair_method.hpp"
-#include "cpu/selector.hpp"
+#include "model/neighbourhood.hpp"
 
 namespace corr::cpu {
 namespace {
@@ -30,13 +31,12 @@ struct Parts {
       : workspace(plan, memory), grid(job, plan), store(job, plan, workspace) {
     const MethodSetup setup{job, store, workspace, grid.most_rows(), grid.most_columns()};
     method = make_method<T>(setup);
-    const bool selects = job.delivery == Delivery::edges;
-    if (selects) selector.emplace(setup, plan);
+    reducers = make_reducers<T>(setup, plan);
     stride = padded<float>(grid.most_columns());
     const Index cells = grid.most_rows() * stride;
     r = workspace.per_worker<T>(cells);
     n = workspace.per_worker<std::int32_t>(cells);
-    if (selects ? traits_of(job.method).p_values == math::PValues::in_tile : job.p_values) {
+    if (job.reduces() ? traits_of(job.method).p_values == math::PValues::in_tile : job.p_values) {
       p = workspace.per_worker<double>(cells);
     }
   }
@@ -45,7 +45,7 @@ struct Parts {
   BlockGrid grid;
   RowStore store;
   std::unique_ptr<PairMethod<T>> method;
-  std::optional<Selector<T>> selector;
+  BlockReducers<T> reducers;
   /// Each worker's block.
   Index stride;
   Arrays<T> r;
@@ -69,7 +69,7 @@ template <class T>
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const Job& job, const Plan& plan, void* memory, ThreadPool& pool, Timeline& timeline)
-      : job_(job), parts_(job, plan, memory), pool_(pool), timeline_(timeline) {}
+      : job_(job), parts_(job, plan, memory), near_(job), pool_(pool), timeline_(timeline) {}
 
   Completion load(const Panel& panel, const Source& source) override {
     Completion completion;
@@ -96,35 +96,32 @@ class CpuBackend final : public Backend {
     return for_each_block(tile, tile.left.rows, [this, &sink](const PairBlock<T>& block) { deliver(block, sink); });
   }
 
-  Completion find_pairs(const Tile& tile, Range rows, const math::Filter& filter, FoundSink& sink) override {
-    return for_each_block(tile, rows, [this, rows, sieve = selector().sieve_of(filter), &sink](const auto& block) {
-      selector().find(block, rows, sieve, sink);
-    });
+  Reducer& begin(const Reduction& reduction) override {
+    BlockReducer<T>& reducer = *parts_.reducers.at(reduction.index());
+    reducer.begin(reduction);
+    std::optional<TileReducer>& of_tiles = reducers_.at(reduction.index());
+    return of_tiles ? *of_tiles : of_tiles.emplace(*this, reducer);
   }
-
-  void open_lists(Range rows) override { selector().open_lists(rows); }
-
-  Completion offer_to_lists(const Tile& tile, const math::Filter& filter) override {
-    const auto sieve = selector().sieve_of({filter.sign, filter.least_strength});
-    return for_each_block(tile, tile.left.rows, [this, sieve](const auto& block) { selector().offer(block, sieve); });
-  }
-
-  void read_lists(Range rows, math::Found* out) override {
-    const Index step = ceil_div(1024, std::max<Index>(job_.list_size(), 1));
-    pool_.for_each(rows.pieces(step), [&](Index index, int) {
-      selector().read_lists(rows.piece(index, step), out + index * step * job_.list_size());
-    });
-  }
-
-  Completion count_p_values(const Tile& tile, const math::Filter& filter) override {
-    const auto sieve = selector().sieve_of(filter);
-    return for_each_block(tile, tile.left.rows, [this, sieve](const auto& block) { selector().count(block, sieve); });
-  }
-
-  PHistogram read_histogram() override { return selector().histogram(); }
 
  private:
-  Selector<T>& selector() { return parts_.selector.value(); }
+  /// Cuts tiles into the blocks that a BlockReducer takes.
+  class TileReducer final : public Reducer {
+   public:
+    TileReducer(CpuBackend& backend, BlockReducer<T>& reducer) : backend_(backend), reducer_(reducer) {}
+
+    Completion consume(const Tile& tile) override {
+      return backend_.for_each_block(tile, reducer_.rows_of(tile), [this](const PairBlock<T>& block) {
+        hide_distant_pairs(block, backend_.near_);
+        reducer_.consume(block);
+      });
+    }
+    std::vector<Index> merge() override { return reducer_.merge(backend_.pool_); }
+    void read(Range values, const Take& take) override { reducer_.read(values, take, backend_.pool_); }
+
+   private:
+    CpuBackend& backend_;
+    BlockReducer<T>& reducer_;
+  };
 
   void prepare(const Completion& completion, const Panel& panel, const Source& source) {
     // Few enough values that they are still in the cache after the survey.
@@ -144,7 +141,7 @@ class CpuBackend final : public Backend {
   template <class Use>
   Completion for_each_block(const Tile& tile, Range rows, Use use) {
     Completion completion;
-    std::vector<BlockGrid::Cell> cells = parts_.grid.cells(tile, rows);
+    std::vector<BlockGrid::Cell> cells = parts_.grid.cells(tile, rows, near_);
     const Index count = std::ssize(cells);
     pool_.spawn(completion, count, [this, completion, tile, cells = std::move(cells), use](Index index, int worker) {
       const PairBlock<T> block = block_at(tile, cells[index], worker, completion);
@@ -199,6 +196,8 @@ class CpuBackend final : public Backend {
   const Job& job_;
   SerialBlas serial_blas_;
   Parts<T> parts_;
+  Neighbourhood near_;
+  std::array<std::optional<TileReducer>, std::variant_size_v<Reduction>> reducers_;
   ThreadPool& pool_;
   Timeline& timeline_;
 };

@@ -16,25 +16,6 @@ using kernels::FusedProduct;
 using kernels::Operand;
 using kernels::PartialSums;
 
-CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
-  static const auto encode =
-      reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(driver_function("cuTensorMapEncodeTiled"));
-  const std::array<cuuint64_t, 2> shape{static_cast<cuuint64_t>(2 * operand.depth), static_cast<cuuint64_t>(rows)};
-  const auto row_bytes = static_cast<cuuint64_t>(operand.row_bytes());
-  const auto box_height = static_cast<cuuint32_t>(FusedProduct::box_height(static_cast<int>(rows)));
-  const std::array<cuuint32_t, 2> box{FusedProduct::box_depth, box_height};
-  const std::array<cuuint32_t, 2> steps{1, 1};
-  CUtensorMap map;
-  const CUresult status =
-      encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, operand.row(first_row), shape.data(), &row_bytes, box.data(),
-             steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  if (status != CUDA_SUCCESS) {
-    throw GpuError(fmt::format("the driver refused a tensor map (error {}); use math sgemm", static_cast<int>(status)));
-  }
-  return map;
-}
-
 /// A stretch of the rows: `splits` splits of `split_depth` values each, from `first` on.
 struct Round {
   Index first;
@@ -109,6 +90,25 @@ void sum_with_cublas(const Operand& left, const Operand& right, const PartialSum
 }
 
 }  // namespace
+
+CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
+  static const auto encode =
+      reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(driver_function("cuTensorMapEncodeTiled"));
+  const std::array<cuuint64_t, 2> shape{static_cast<cuuint64_t>(2 * operand.depth), static_cast<cuuint64_t>(rows)};
+  const auto row_bytes = static_cast<cuuint64_t>(operand.row_bytes());
+  const auto box_height = static_cast<cuuint32_t>(FusedProduct::box_height(static_cast<int>(rows)));
+  const std::array<cuuint32_t, 2> box{FusedProduct::box_depth, box_height};
+  const std::array<cuuint32_t, 2> steps{1, 1};
+  CUtensorMap map;
+  const CUresult status =
+      encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, operand.row(first_row), shape.data(), &row_bytes, box.data(),
+             steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (status != CUDA_SUCCESS) {
+    throw GpuError(fmt::format("the driver refused a tensor map (error {}); use math sgemm", static_cast<int>(status)));
+  }
+  return map;
+}
 
 void multiply_dense(const Operand& left, const Operand& right, const kernels::TileView& tile, bool fused,
                     const SumScratch& scratch, const Context& context) {

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <cuda.h>
+
 #include "gpu/context.hpp"
 #include "gpu/layout.hpp"
 
 namespace corr::gpu {
+
+/// How TMA reads some rows of an operand of fp16 halves, in the boxes of the fused product.
+CUtensorMap map_rows(const kernels::Operand& operand, Index first_row, Index rows);
 
 /// Queues the correlations of a tile's unit rows on the tile stream; of a diagonal tile only one triangle is
 /// multiplied. Unless `fused`, the context's cuBLAS must be started.

@@ -50,20 +50,15 @@ class Parts {
   TileBuffer tile() {
     TileBuffer tile{.planes = {}, .status = carver_.take<kernels::TileStatus>(1)};
     if (writes_in_place(job_)) return tile;
-    const bool edges = job_.delivery == Delivery::edges;
-    const Index stride = round_up(columns_, kernels::RunMaxima::row_run);
+    const Index stride = round_up(columns_, kernels::patch_columns);
     const auto plane = [&](Index cell_bytes) { return kernels::Plane{bytes(rows_ * stride * cell_bytes), stride}; };
     tile.planes.r = plane(bytes_of(job_.precision));
-    if (job_.counts || job_.p_values || edges) tile.planes.n = plane(4);
-    if (job_.p_values || (edges && method_.p_values == math::PValues::in_tile)) tile.planes.p = plane(8);
+    if (job_.counts || job_.p_values || job_.reduces()) tile.planes.n = plane(4);
+    if (job_.p_values || (job_.reduces() && method_.p_values == math::PValues::in_tile)) tile.planes.p = plane(8);
     if (job_.delivery == Delivery::blocks && job_.symmetric && job_.rows() > rows_) {
       tile.mirror.r = plane(bytes_of(job_.precision));
       if (job_.counts) tile.mirror.n = plane(4);
       if (job_.p_values) tile.mirror.p = plane(8);
-    }
-    if (edges && (job_.list_size() == 0 || job_.selection.fdr)) {
-      tile.found_capacity = columns_ * ceil_div(rows_, 16);
-      tile.found = carver_.take<math::Found>(tile.found_capacity);
     }
     return tile;
   }
@@ -83,14 +78,7 @@ class Parts {
     } else if (job_.visits_gaps() && !integers()) {
       scratch.moments = moments();
     }
-    if (job_.list_size() > 0) {
-      const Index row_runs = ceil_div(columns_, kernels::RunMaxima::row_run);
-      const Index stride = row_runs * kernels::RunMaxima::row_run;
-      scratch.maxima = {{carver_.take<float>(rows_ * row_runs), row_runs},
-                        {carver_.take<float>(ceil_div(rows_, kernels::RunMaxima::column_run) * stride), stride}};
-      scratch.lists = carver_.take<math::Found>(plan_.list_rows * job_.list_size());
-    }
-    if (job_.selection.fdr) scratch.histogram = carver_.take<unsigned long long>(math::p_bins + 1);
+    scratch.reducers = carve_reducers(job_, plan_, carver_);
     return scratch;
   }
 

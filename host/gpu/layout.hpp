@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "gpu/reducer_layout.hpp"
 #include "integer_rows.hpp"
 #include "model/plan.hpp"
 #include "scratch.hpp"
@@ -37,9 +38,6 @@ struct TileBuffer {
   kernels::TileStatus* status = nullptr;
   /// Room for their transposes, where a symmetric result may go straight into the caller's pinned memory.
   kernels::TileView mirror{};
-  math::Found* found = nullptr;
-  /// At least one row of a tile.
-  Index found_capacity = 0;
 };
 
 /// For a dense product that goes through partial sums, a part of a tile at a time.
@@ -79,9 +77,7 @@ struct Scratch {
   kernels::PairScratch pairs;
   KendallScratch kendall;
   kernels::IntegerSums integers;
-  kernels::RunMaxima maxima;
-  math::Found* lists = nullptr;
-  unsigned long long* histogram = nullptr;
+  ReducerScratch reducers;
 };
 
 struct Layout {

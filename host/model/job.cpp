@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cmath>
 #include <corr/error.hpp>
 #include <corr/names.hpp>
 #include <limits>
+
+#include "model/neighbourhood.hpp"
+#include "model/selection.hpp"
 
 namespace corr {
 namespace {
@@ -25,26 +27,9 @@ void check_shape(const SourceInfo& info) {
   }
 }
 
-void check_selection(const Job& job) {
-  const Selection& selection = job.selection;
-  if (!selection.top_k && !selection.threshold && !selection.fdr) {
-    throw UsageError(fmt::format("a selection needs {}, {} or {}; {} alone selects nothing", mention("top_k"),
-                                 mention("threshold"), mention("fdr"), mention("sign")));
-  }
-  if (selection.top_k && *selection.top_k < 1) {
-    throw UsageError(fmt::format("top-k must be at least 1, not {}", *selection.top_k));
-  }
-  if (const auto threshold = selection.threshold) {
-    const bool unbounded = job.method == Method::covariance;
-    if (!std::isfinite(*threshold) || *threshold < 0 || (*threshold > 1 && !unbounded)) {
-      throw UsageError(fmt::format("the threshold is a strength {}, not {}; the sign is an option of its own, {}",
-                                   unbounded ? "of 0 or more" : "from 0 to 1", *threshold, mention("sign")));
-    }
-  }
-  if (selection.fdr && !(*selection.fdr > 0 && *selection.fdr <= 1)) {
-    throw UsageError(fmt::format("the FDR level must be above 0 and at most 1, not {}", *selection.fdr));
-  }
-  if (job.fisher_z) throw UsageError("Fisher's z applies to a matrix, not to a selection");
+Delivery delivery_of(const Selection* selection) {
+  if (selection == nullptr) return Delivery::blocks;
+  return selection->summary.empty() ? Delivery::edges : Delivery::summary;
 }
 
 }  // namespace
@@ -81,7 +66,7 @@ Job make_job(const Source& left, const Source* right, const Options& options, co
           .fisher_z = options.fisher_z,
           .device = options.device,
           .math = options.math,
-          .delivery = selection != nullptr ? Delivery::edges : Delivery::blocks,
+          .delivery = delivery_of(selection),
           .selection = selection != nullptr ? *selection : Selection{}};
 }
 
@@ -95,7 +80,7 @@ void check_job(const Job& job) {
   if (job.fisher_z && job.method == Method::covariance) {
     throw UsageError("Fisher's z applies to correlations, not to covariance");
   }
-  if (job.delivery == Delivery::edges) check_selection(job);
+  if (job.reduces()) check_selection(job);
   if (job.delivery == Delivery::upper_bands && !job.symmetric) {
     throw UsageError("two inputs give no symmetric matrix, so it has no upper triangle");
   }
@@ -103,6 +88,7 @@ void check_job(const Job& job) {
   const SourceInfo& right = job.right->info();
   check_shape(left);
   check_shape(right);
+  check_neighbourhood(job);
   if (left.columns != right.columns) {
     throw InputError(fmt::format("{} has {} observations but {} has {}; the lengths must agree", left.name,
                                  left.columns, right.name, right.columns));

@@ -35,7 +35,9 @@ enum class Delivery {
   /// Into the caller's GPU memory.
   gpu_memory,
   /// Selected edges.
-  edges
+  edges,
+  /// One band with a few numbers for each variable.
+  summary
 };
 
 class Members;
@@ -70,7 +72,7 @@ struct Job {
   /// Whether blocks and bands carry n and p.
   bool counts = false;
   bool p_values = false;
-  /// For Delivery::edges.
+  /// For Delivery::edges and summary.
   Selection selection{};
   /// For Delivery::gpu_memory.
   std::optional<Outputs> gpu_outputs{};
@@ -89,6 +91,8 @@ struct Job {
   [[nodiscard]] Index observations() const { return left->info().columns; }
   /// The length of a top-k list: K, but no more than there are partners. 0 for other jobs.
   [[nodiscard]] Index list_size() const;
+  /// Whether tiles go to reducers, so that no matrix leaves the backend.
+  [[nodiscard]] bool reduces() const { return delivery == Delivery::edges || delivery == Delivery::summary; }
   [[nodiscard]] bool in_bands() const { return delivery == Delivery::bands || delivery == Delivery::upper_bands; }
   /// Whether pairs with gaps need work of their own: their values or, where gaps propagate, their counts.
   [[nodiscard]] bool visits_gaps() const {
@@ -101,7 +105,7 @@ struct Job {
   [[nodiscard]] math::StudentTest student_test() const { return {regressors}; }
   /// Whether the epilogue computes p for every pair. Selections compute it for the pairs that they keep.
   [[nodiscard]] bool wants_student_matrix() const {
-    return p_values && delivery != Delivery::edges && traits_of(method).p_values == math::PValues::student;
+    return p_values && !reduces() && traits_of(method).p_values == math::PValues::student;
   }
   [[nodiscard]] math::ValueMap value_map() const { return {.fisher_z = fisher_z}; }
   /// The bytes of r, n and p for one cell of a matrix.

@@ -34,7 +34,7 @@ struct Plan {
   Index band_buffers = 0;
   /// How many rows have their top-k lists at once: all, or a multiple of panel_rows.
   Index list_rows = 0;
-  /// How many edges the host holds before it sorts and delivers them.
+  /// How many edges are put in order and delivered at once.
   Index edge_capacity = 0;
 
   /// What the backend allocates, in its own memory.
@@ -47,6 +47,9 @@ struct Plan {
   Index gpu_bytes = 0;
   /// What the host budget leaves over, for the p-values that FDR ranks.
   Index spare_host_bytes = 0;
+
+  /// Whether reducers may screen tiles with one fp16 product, and compute in full only the pairs that could pass.
+  bool screens = false;
 };
 
 /// The job and its plan as users see them.

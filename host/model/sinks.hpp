@@ -10,7 +10,7 @@ namespace corr {
 /// Everything that takes a job's result.
 struct Sinks {
   std::vector<BlockSink*> blocks{};
-  /// Need Delivery::bands or upper_bands.
+  /// Need Delivery::bands, upper_bands or summary.
   std::vector<BandSink*> bands{};
   /// Need Delivery::edges.
   std::vector<EdgeSink*> edges{};

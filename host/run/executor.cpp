@@ -1,19 +1,24 @@
 #include "run/executor.hpp"
 
 #include "run/matrix_run.hpp"
+#include "run/panel_notes.hpp"
 #include "run/selection_run.hpp"
+#include "run/summary_run.hpp"
 #include "run/tile_flow.hpp"
 
 namespace corr {
 
 Index executor_bytes(const Job& job, const Plan& plan) {
-  return job.delivery == Delivery::edges ? selection_bytes(job, plan) : band_bytes(job, plan);
+  if (job.delivery == Delivery::summary) return summary_bytes(job);
+  return job.delivery == Delivery::edges ? selection_bytes(plan) : band_bytes(job, plan);
 }
 
 void execute(const Execution& run, Report& report) {
   TileFlow flow(run.job, run.plan, run.backend, run.progress);
   if (run.job.delivery == Delivery::edges) {
     run_selection(run, flow, report);
+  } else if (run.job.delivery == Delivery::summary) {
+    run_summary(run, flow);
   } else {
     run_matrix(run, flow);
   }

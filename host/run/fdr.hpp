@@ -24,7 +24,4 @@ class Discoveries {
   Index count_ = 0;
 };
 
-/// Narrows a filter to pairs whose p can be at most `most_p`.
-math::Filter with_most_p(math::Filter filter, const Job& job, double most_p);
-
 }  // namespace corr

@@ -49,7 +49,7 @@ struct Router : BlockSink {
 
 /// Assembles bands in a ring of buffers, and writes each while the next is computed.
 ///
-/// A symmetric tile also fills the band of its mirror image, if that is within the ring's reach. Otherwise it is
+/// A symmetric tile also fills the band of its mirror image, if that band is open. Otherwise it is
 /// computed again for that band, in the same orientation, so that the result is exactly symmetric.
 class BandRun {
  public:
@@ -59,19 +59,20 @@ class BandRun {
     for (Index buffer = 0; buffer < run.plan.band_buffers; ++buffer) {
       buffers_.push_back(carve_band(run.job, run.plan, carver));
     }
-    reach_ = std::ssize(buffers_) >= bands_ ? bands_ : std::ssize(buffers_) - 1;
+    open_bands_ = std::ssize(buffers_) >= bands_ ? bands_ : std::ssize(buffers_) - 1;
   }
 
   void run() {
     const TileFlow::Guard guard(flow_);
-    const bool symmetric = run_.job.symmetric;
-    const bool whole = symmetric && run_.job.delivery == Delivery::bands;
-    flow_.expect(flow_.count_touching({0, bands_}) + (whole ? (bands_ - reach_) * (bands_ - reach_ + 1) / 2 : 0));
+    const bool whole = run_.job.symmetric && run_.job.delivery == Delivery::bands;
+    flow_.expect(flow_.order().count_touching({0, bands_}) +
+                 (whole ? (bands_ - open_bands_) * (bands_ - open_bands_ + 1) / 2 : 0));
     for (Index band = 0; band < bands_; ++band) {
-      await_written(std::min(band + reach_, bands_) - std::ssize(buffers_));
-      for (Index other = 0; whole && other <= band - reach_; ++other) start(other, band, nullptr, buffer_of(band));
-      for (Index other = symmetric ? band : 0; other < flow_.right_panels(); ++other) {
-        start(band, other, buffer_of(band), whole && other < band + reach_ ? buffer_of(other) : nullptr);
+      await_written(std::min(band + open_bands_, bands_) - std::ssize(buffers_));
+      for (Index other = 0; whole && other <= band - open_bands_; ++other) start(other, band, nullptr, buffer_of(band));
+      const Range others = flow_.order().row_of(band);
+      for (Index other = others.begin; other < others.end; ++other) {
+        start(band, other, buffer_of(band), whole && other < band + open_bands_ ? buffer_of(other) : nullptr);
       }
       flow_.then([this, band] { write(band); });
     }
@@ -130,8 +131,8 @@ class BandRun {
   std::vector<Outputs> buffers_;
   std::deque<Completion> writes_;
   Index bands_;
-  /// How many bands are open at once.
-  Index reach_ = 1;
+  /// How many bands take tiles and their mirror images at once.
+  Index open_bands_ = 1;
   Index written_ = 0;
   bool writing_ = false;
 };
@@ -154,7 +155,7 @@ void run_matrix(const Execution& run, TileFlow& flow) {
   Router router(run);
   const TileFlow::Guard guard(flow);
   const Range panels{0, flow.left_panels()};
-  flow.expect(flow.count_touching(panels));
+  flow.expect(flow.order().count_touching(panels));
   flow.start_touching(panels, [&](const Tile& tile) { return run.backend.correlate(tile, router); });
   flow.drain();
 }

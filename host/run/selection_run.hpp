@@ -5,7 +5,7 @@
 
 namespace corr {
 
-Index selection_bytes(const Job& job, const Plan& plan);
+Index selection_bytes(const Plan& plan);
 
 /// Selects edges on the backend, and gives them to the edge sinks in their final order.
 void run_selection(const Execution& run, TileFlow& flow, Report& report);

@@ -1,9 +1,9 @@
 #include "run/tile_flow.hpp"
 
-#include <fmt/core.h>
-
 #include <corr/error.hpp>
 #include <utility>
+
+#include "run/panel_notes.hpp"
 
 namespace corr {
 namespace {
@@ -11,60 +11,31 @@ namespace {
 constexpr std::chrono::milliseconds progress_interval{50};
 constexpr Index panels_ahead = 2;
 
-void add_notes(PanelNotes& total, const PanelNotes& panel) {
-  if (panel.missing_cells > 0 && (total.missing_cells == 0 || panel.first_missing_row < total.first_missing_row)) {
-    total.first_missing_row = panel.first_missing_row;
-    total.first_missing_column = panel.first_missing_column;
-  }
-  if (panel.constant_rows > 0 && (total.constant_rows == 0 || panel.first_constant_row < total.first_constant_row)) {
-    total.first_constant_row = panel.first_constant_row;
-  }
-  total.missing_cells += panel.missing_cells;
-  total.constant_rows += panel.constant_rows;
-}
-
-std::string first_gap(const SourceInfo& info, const PanelNotes& notes) {
-  return fmt::format("variable {}, observation {}", describe_variable(info, notes.first_missing_row),
-                     describe_observation(info, notes.first_missing_column));
-}
-
 }  // namespace
-
-void input_changed() { throw InputError("the input changed between two passes over it; run again"); }
-
-std::string describe_notes(const SourceInfo& info, const PanelNotes& notes) {
-  std::string text;
-  if (notes.missing_cells > 0) {
-    text = fmt::format("{} missing {} (first: {})", notes.missing_cells, notes.missing_cells == 1 ? "cell" : "cells",
-                       first_gap(info, notes));
-  }
-  if (notes.constant_rows > 0) {
-    text += fmt::format("{}{} constant {} (first: {})", text.empty() ? "" : " and ", notes.constant_rows,
-                        notes.constant_rows == 1 ? "variable" : "variables",
-                        describe_variable(info, notes.first_constant_row));
-  }
-  return text.empty() ? text : fmt::format("{} has {}", info.name, text);
-}
 
 TileFlow::TileFlow(const Job& job, const Plan& plan, Backend& backend, const std::function<bool(double)>& progress)
     : job_(job),
       plan_(plan),
       backend_(backend),
       progress_(progress),
-      left_panels_(ceil_div(job.rows(), plan.panel_rows)),
-      right_panels_(ceil_div(job.partners(), plan.panel_rows)),
-      slot_of_panel_(left_panels_ + (job.symmetric ? 0 : right_panels_), -1),
+      order_(job, plan.panel_rows),
+      slot_of_panel_(left_panels() + (job.symmetric ? 0 : order_.right_panels()), -1),
       noted_(slot_of_panel_.size()) {}
 
 Panel TileFlow::describe(Index panel) const {
-  return {slot_of_panel_[panel],
-          is_right(panel) ? Range{0, job_.partners()}.piece(panel - left_panels_, plan_.panel_rows) : left_rows(panel)};
+  return {slot_of_panel_[panel], is_right(panel)
+                                     ? Range{0, job_.partners()}.piece(panel - left_panels(), plan_.panel_rows)
+                                     : left_rows(panel)};
 }
 
-/// Every order of tiles sweeps the panels again and again, so the most recently used one is needed last. One that the
-/// latest tile uses is passed over if possible, so that the load overlaps that tile.
+/// Picks the panel that will be needed last. Tiles that sweep all panels again and again come back last to the one used
+/// most recently, though the latest tile's are passed over, so that the load overlaps that tile. Tiles that follow the
+/// diagonal never come back to the one used longest ago.
 Index TileFlow::slot_to_reuse(Index partner) const {
-  const auto merit = [this](const Slot& slot) { return slot.last_tile == started_tiles_ ? -1 : slot.last_tile; };
+  const auto merit = [this](const Slot& slot) {
+    if (job_.selection.within) return -slot.last_tile;
+    return slot.last_tile == started_tiles_ ? -1 : slot.last_tile;
+  };
   Index best = -1;
   for (Index slot = 0; slot < std::ssize(slots_); ++slot) {
     if (slots_[slot].panel != partner && (best < 0 || merit(slots_[slot]) > merit(slots_[best]))) best = slot;
@@ -93,22 +64,17 @@ void TileFlow::await(Index panel) {
   noted_[panel] = true;
   const PanelNotes notes = backend_.notes(describe(panel));
   add_notes(notes_[is_right(panel) ? 1 : 0], notes);
-  if (notes.missing_cells > 0 && job_.missing == Missing::error) {
-    const SourceInfo& info = (is_right(panel) ? job_.right : job_.left)->info();
-    throw InputError(
-        fmt::format("{}: a value is missing at {}; to go on, set missing to pairwise, complete or propagate", info.name,
-                    first_gap(info, notes)));
-  }
+  if (job_.missing == Missing::error) refuse_gaps((is_right(panel) ? job_.right : job_.left)->info(), notes);
 }
 
 void TileFlow::start(Index left, Index right, const Work& work) {
-  if (!job_.symmetric) right += left_panels_;
+  if (!job_.symmetric) right += left_panels();
   request(left, right);
   request(right, left);
   if (const Index panels = std::ssize(slot_of_panel_); plan_.panel_slots >= panels) {
     for (Index ahead = 1; ahead <= panels_ahead; ++ahead) {
       if (right + ahead < panels) request(right + ahead, left);
-      if (left + ahead < left_panels_) request(left + ahead, right);
+      if (left + ahead < left_panels()) request(left + ahead, right);
     }
   }
   await(left);
@@ -124,19 +90,12 @@ void TileFlow::start(Index left, Index right, const Work& work) {
 }
 
 void TileFlow::start_touching(Range panels, const Work& work) {
-  for (Index panel = panels.begin; panel < panels.end; ++panel) {
-    for (Index other = 0; other < right_panels_; ++other) {
-      if (!job_.symmetric) {
-        start(panel, other, work);
-      } else if (other <= panel || other >= panels.end) {
-        start(std::min(panel, other), std::max(panel, other), work);
-      }
-    }
-  }
+  order_.for_each_touching(panels, [&](Index left, Index right) { start(left, right, work); });
 }
 
-Index TileFlow::count_touching(Range panels) const {
-  return panels.size() * right_panels_ - (job_.symmetric ? panels.size() * (panels.size() - 1) / 2 : 0);
+void TileFlow::reduce(Range panels, Reducer& reducer) {
+  start_touching(panels, [&](const Tile& tile) { return reducer.consume(tile); });
+  drain();
 }
 
 void TileFlow::then(std::function<void()> action) {

@@ -7,6 +7,7 @@
 
 #include "model/backend.hpp"
 #include "model/plan.hpp"
+#include "run/tile_order.hpp"
 
 namespace corr {
 
@@ -33,8 +34,8 @@ class TileFlow {
 
   TileFlow(const Job& job, const Plan& plan, Backend& backend, const std::function<bool(double)>& progress);
 
-  [[nodiscard]] Index left_panels() const { return left_panels_; }
-  [[nodiscard]] Index right_panels() const { return right_panels_; }
+  [[nodiscard]] const TileOrder& order() const { return order_; }
+  [[nodiscard]] Index left_panels() const { return order_.left_panels(); }
   [[nodiscard]] Range left_rows(Index panel) const { return Range{0, job_.rows()}.piece(panel, plan_.panel_rows); }
 
   /// Adds to the number of tiles that progress is measured against.
@@ -42,9 +43,10 @@ class TileFlow {
 
   /// Waits for a free buffer and the two panels, then starts the work.
   void start(Index left, Index right, const Work& work);
-  /// Starts the tiles that have a side among these left panels, each once, those of early panels first.
+  /// Starts the tiles of TileOrder::for_each_touching.
   void start_touching(Range panels, const Work& work);
-  [[nodiscard]] Index count_touching(Range panels) const;
+  /// Gives those tiles to a reducer, and waits for them.
+  void reduce(Range panels, Reducer& reducer);
 
   /// Runs `action` on this thread, once all the tiles started so far are done.
   void then(std::function<void()> action);
@@ -75,7 +77,7 @@ class TileFlow {
     std::vector<std::function<void()>> actions;
   };
 
-  [[nodiscard]] bool is_right(Index panel) const { return panel >= left_panels_; }
+  [[nodiscard]] bool is_right(Index panel) const { return panel >= left_panels(); }
   [[nodiscard]] Panel describe(Index panel) const;
   void request(Index panel, Index partner);
   [[nodiscard]] Index slot_to_reuse(Index partner) const;
@@ -86,8 +88,7 @@ class TileFlow {
   const Plan& plan_;
   Backend& backend_;
   const std::function<bool(double)>& progress_;
-  Index left_panels_;
-  Index right_panels_;
+  TileOrder order_;
   std::vector<Index> slot_of_panel_;
   std::vector<bool> noted_;
   std::vector<Slot> slots_;
@@ -99,11 +100,5 @@ class TileFlow {
   Index expected_tiles_ = 0;
   std::chrono::steady_clock::time_point last_report_ = std::chrono::steady_clock::now();
 };
-
-/// For a second pass that does not find what the first one counted.
-[[noreturn]] void input_changed();
-
-/// One line on the source's missing cells and constant rows, or nothing if it has neither.
-std::string describe_notes(const SourceInfo& info, const PanelNotes& notes);
 
 }  // namespace corr

@@ -36,8 +36,11 @@ class Planner {
     base_.product = choose_product(job, device, limits);
     // The fused kernel addresses both halves of a row with one 32-bit coordinate.
     base_.fused = base_.product == Product::tensor && limits.fused_kernel && job.observations() < (1 << 30) - 64;
+    // On longer rows the margin of screening grows towards the spread of chance correlations, and lets too many pass.
+    base_.screens = base_.fused && job.delivery == Delivery::edges && job.method != Method::covariance &&
+                    job.observations() <= 8192 && !std::getenv("CORR_NO_SCREEN");
     base_.threads = on_gpu_ ? std::min(limits.threads, most_copy_threads) : useful_cpu_threads(job, limits.threads);
-    least_ = draft(std::min(preferred_panel_rows(), least_panel_rows()), Holding::least, 1);
+    least_ = draft(std::min(preferred_panel_rows(), least_panel_rows()), Residency::least, 1);
     least_.pinned_bytes = on_gpu_ ? ring_buffers_per_thread * least_ring_buffer : 0;
     measure(least_);
     // FDR ranks its survivors in what is left, and their number is not known yet.
@@ -49,11 +52,11 @@ class Planner {
     const Index preferred = preferred_panel_rows();
     const Index least = least_.panel_rows;
     for (int threads = base_.threads; threads >= 1; threads /= 2) {
-      for (const Holding holding : {Holding::everything, Holding::enough_to_overlap, Holding::least}) {
+      for (const Residency residency : {Residency::everything, Residency::enough_to_overlap, Residency::least}) {
         const Index smallest =
-            holding == Holding::everything ? std::max(least, std::min<Index>(preferred, 512)) : least;
+            residency == Residency::everything ? std::max(least, std::min<Index>(preferred, 512)) : least;
         for (Index rows = preferred; rows >= smallest; rows = rows > 1 ? power_of_two_within(rows - 1, 1, rows) : 0) {
-          Plan plan = draft(rows, holding, threads);
+          Plan plan = draft(rows, residency, threads);
           if (fits(plan)) return grown(plan);
         }
       }
@@ -62,7 +65,8 @@ class Planner {
   }
 
  private:
-  enum class Holding { everything, enough_to_overlap, least };
+  /// How many of the panels, tiles and top-k lists stay in memory at once.
+  enum class Residency { everything, enough_to_overlap, least };
 
   [[nodiscard]] Index preferred_panel_rows() const {
     if (job_.in_bands()) {
@@ -72,7 +76,11 @@ class Planner {
     if (base_.product == Product::exact && job_.observations() <= 8192) return std::min<Index>(longest_, 2048);
     // A job can only be stopped between tiles, and on long rows Kendall's are slow.
     if (base_.product == Product::exact) return std::min<Index>(longest_, job_.observations() <= 1 << 17 ? 128 : 64);
-    if (job_.delivery == Delivery::edges) return std::min<Index>(longest_, 8192);
+    // Along the diagonal, a panel far wider than the distance would mostly compute pairs that are not wanted.
+    if (const auto& within = job_.selection.within) {
+      return std::min(longest_, power_of_two_within(within->bases ? 0 : within->distance, 2048, 8192));
+    }
+    if (job_.reduces()) return std::min<Index>(longest_, 8192);
     if (gpu::writes_in_place(job_) && is_on_gpu(*job_.left) && is_on_gpu(*job_.right)) {
       // Nothing is to overlap, so tiles are as large as a prompt stop allows.
       return std::min<Index>(longest_, traits_of(job_.method).ranked ? 8192 : 32768);
@@ -93,30 +101,30 @@ class Planner {
   }
 
   [[nodiscard]] Index best_tile_buffers(const Plan& plan) const {
-    const Index wanted = !on_gpu_                                                             ? 2 * plan.threads
-                         : job_.delivery == Delivery::edges || plan.product == Product::exact ? 3
-                                                                                              : 8;
+    const Index wanted = !on_gpu_ ? 2 * plan.threads : job_.reduces() || plan.product == Product::exact ? 3 : 8;
     return std::min(wanted, ceil_div(job_.rows(), plan.panel_rows) * ceil_div(job_.partners(), plan.panel_rows));
   }
 
-  [[nodiscard]] Plan draft(Index panel_rows, Holding holding, int threads) const {
+  [[nodiscard]] Plan draft(Index panel_rows, Residency residency, int threads) const {
     Plan plan = base_;
     plan.threads = threads;
     plan.panel_rows = panel_rows;
     plan.panel_slots = panels(plan);
-    if (holding != Holding::everything) {
-      plan.panel_slots = std::min<Index>(plan.panel_slots, holding == Holding::least ? 2 : 4);
+    if (residency != Residency::everything) {
+      plan.panel_slots = std::min<Index>(plan.panel_slots, residency == Residency::least ? 2 : 4);
     }
-    plan.tile_buffers = std::min<Index>(best_tile_buffers(plan), holding == Holding::least ? 1 : 2);
+    plan.tile_buffers = std::min<Index>(best_tile_buffers(plan), residency == Residency::least ? 1 : 2);
     if (job_.in_bands()) plan.band_buffers = std::min<Index>(2, ceil_div(job_.rows(), panel_rows));
     if (job_.list_size() > 0) {
-      plan.list_rows = holding == Holding::everything ? job_.rows() : std::min(panel_rows, job_.rows());
+      plan.list_rows = residency == Residency::everything ? job_.rows() : std::min(panel_rows, job_.rows());
     }
     if (job_.delivery == Delivery::edges) plan.edge_capacity = most_edges_of_a_row();
     return plan;
   }
 
-  [[nodiscard]] Index most_edges_of_a_row() const { return job_.list_size() > 0 ? job_.list_size() : job_.partners(); }
+  [[nodiscard]] Index most_edges_of_a_row() const {
+    return PairSearch::needed_by(job_) ? job_.partners() : job_.list_size();
+  }
 
   /// Fills in the plan's bytes.
   void measure(Plan& plan) const {
@@ -140,15 +148,19 @@ class Planner {
     return plan.host_bytes <= usable_host_ && plan.gpu_bytes <= limits_.gpu_bytes;
   }
 
-  /// Raises one of the plan's counts in steps, as far towards `wanted` as fits with `spare` host bytes left.
-  void grow(Plan& plan, Index Plan::*count, Index wanted, Index step = 1, Index spare = 0) const {
+  /// Raises one of the plan's counts in steps, as far towards `wanted` as fits in a share of what is left.
+  void grow(Plan& plan, Index Plan::*count, Index wanted, Index step = 1, double share = 1) const {
+    const auto spare = [share](Index left) { return static_cast<Index>(static_cast<double>(left) * (1 - share)); };
+    const Index spare_host = spare(usable_host_ - plan.host_bytes);
+    const Index spare_gpu = spare(limits_.gpu_bytes - plan.gpu_bytes);
     const Index start = plan.*count;
     Index good = 0;
     Index bad = ceil_div(wanted - start, step) + 1;
     for (Index steps = bad - 1; steps > good; steps = (good + bad) / 2) {
       Plan trial = plan;
       trial.*count = std::min(wanted, start + steps * step);
-      if (fits(trial) && usable_host_ - trial.host_bytes >= spare) {
+      if (fits(trial) && usable_host_ - trial.host_bytes >= spare_host &&
+          limits_.gpu_bytes - trial.gpu_bytes >= spare_gpu) {
         plan = trial;
         good = steps;
       } else {
@@ -159,8 +171,9 @@ class Planner {
 
   [[nodiscard]] Plan grown(Plan plan) const {
     if (job_.delivery == Delivery::edges) {
-      const Index all = (job_.list_size() > 0 ? job_.rows() : plan.panel_rows) * most_edges_of_a_row();
-      grow(plan, &Plan::edge_capacity, std::min(all, 16 * mib), 1, (usable_host_ - plan.host_bytes) / 2);
+      const Index all =
+          std::max(job_.rows() * job_.list_size(), std::min(plan.panel_rows, job_.rows()) * most_edges_of_a_row());
+      grow(plan, &Plan::edge_capacity, std::min(all, 16 * mib), 1, 0.5);
     }
     if (job_.list_size() > 0) grow(plan, &Plan::list_rows, job_.rows(), plan.panel_rows);
     grow(plan, &Plan::tile_buffers, best_tile_buffers(plan));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstring>
-
 #include "math/student.hpp"
 
 namespace corr::math {
@@ -9,8 +7,8 @@ namespace corr::math {
 /// Where a pair's p-value comes from. Kendall's needs the ties, so its tiles carry it.
 enum class PValues { none, student, in_tile };
 
-/// An edge as a backend hands it over. A vacant one has NaN for r.
-struct Found {
+/// An edge as a backend hands it over.
+struct KeptPair {
   double r;
   double p;
   std::int32_t row;
@@ -18,60 +16,62 @@ struct Found {
   std::int32_t n;
 };
 
-/// Which pairs a backend hands over.
+/// Which pairs a reducer keeps. A NaN pair has a NaN strength, and so passes no filter.
 struct Filter {
-  /// 0 for both signs, else 1 or -1.
+  /// Strength is |r| for 0, and otherwise r times this: 1 or -1.
   int sign = 0;
-  double least_strength = 0;
-  /// Applied to a lower bound on p, so that it passes a few pairs too many.
+  double least_strength = -infinity;
+  /// Applied to a cheap lower bound on p, so that it passes a few pairs too many.
   double most_p = 1;
+  /// A pair whose |r| is smaller fails most_p whatever its n, and needs no p-value.
+  double least_magnitude = 0;
 
-  /// Negative for NaN and for the wrong sign.
   template <class T>
   [[nodiscard]] CORR_HOST_DEVICE T strength(T r) const {
-    if (sign == 0) return std::isnan(r) ? T{-1} : std::fabs(r);
-    return r * sign > 0 ? r * sign : T{-1};
+    return sign == 0 ? std::fabs(r) : r * static_cast<T>(sign);
   }
 
-  /// The order of a top-k list: stronger first, ties to the lower index.
-  [[nodiscard]] CORR_HOST_DEVICE bool before(const Found& a, const Found& b) const {
-    const double strength_a = strength(a.r);
-    const double strength_b = strength(b.r);
-    return strength_a > strength_b || (strength_a == strength_b && a.col < b.col);
+  /// least_strength rounded up to T, so that comparing in T decides as comparing in double would.
+  template <class T>
+  [[nodiscard]] CORR_HOST_DEVICE T floor() const {
+    const auto nearest = static_cast<T>(least_strength);
+    return nearest < least_strength ? std::nextafter(nearest, static_cast<T>(infinity)) : nearest;
   }
 };
 
-/// Offers a pair to a row's list: a heap of `size` entries that starts all vacant and keeps its weakest in front.
-CORR_HOST_DEVICE void offer(Found* list, Index size, const Found& pair, const Filter& filter) {
-  if (!filter.before(pair, list[0])) return;
-  Index hole = 0;
-  for (Index child = 1; child < size; child = 2 * hole + 1) {
-    if (child + 1 < size && filter.before(list[child], list[child + 1])) ++child;
-    if (!filter.before(pair, list[child])) break;
-    list[hole] = list[child];
-    hole = child;
+/// A partner's place in a top-k list.
+template <class T>
+struct Rank {
+  T strength;
+  std::int32_t col;
+
+  /// Stronger first, ties to the lower index.
+  [[nodiscard]] CORR_HOST_DEVICE bool before(const Rank& other) const {
+    return (strength > other.strength) | ((strength == other.strength) & (col < other.col));
   }
-  list[hole] = pair;
+};
+
+/// A top-k list is an unsorted buffer with a bar. Partners that come before the bar are appended, which costs far less
+/// than keeping a heap. When the buffer fills, the bar is raised and all that fall behind it are dropped.
+///
+/// This finds the new bar by quickselect, without moving anything: an entry such that from `least` to `most` of the
+/// `size` entries are not behind it. count_up_to(rank) counts those. It needs 1 <= least <= most < size.
+template <class RankAt, class CountUpTo>
+CORR_HOST_DEVICE auto find_bar(int size, int least, int most, RankAt rank_at, CountUpTo count_up_to) {
+  using RankType = decltype(rank_at(0));
+  RankType too_high{static_cast<decltype(RankType::strength)>(infinity), -1};
+  RankType too_low{-too_high.strength, INT32_MAX};
+  // Pivots are drawn by a congruential generator, so that no order of the entries is slow.
+  for (std::uint32_t draw = 1;; draw = draw * 1664525U + 1013904223U) {
+    const RankType pivot = rank_at(static_cast<int>(std::uint64_t{draw} * static_cast<std::uint32_t>(size) >> 32));
+    if (!too_high.before(pivot) || !pivot.before(too_low)) continue;
+    const int count = count_up_to(pivot);
+    if (count >= least && count <= most) return pivot;
+    (count < least ? too_high : too_low) = pivot;
+  }
 }
 
-/// A histogram of p has 32 bins in each of 64 octaves below 1. Bin 0 also holds all smaller values, the last bin 1.
-inline constexpr int p_bins = 64 * 32 + 1;
-inline constexpr int p_bin_shift = 52 - 5;
-inline constexpr std::int64_t first_p_bin = std::int64_t{1023 - 64} * 32;
-
-CORR_HOST_DEVICE int p_bin(double p) {
-  std::int64_t bits = 0;
-  std::memcpy(&bits, &p, sizeof p);
-  const std::int64_t bin = (bits >> p_bin_shift) - first_p_bin;
-  return bin < 0 ? 0 : bin < p_bins ? static_cast<int>(bin) : p_bins - 1;
-}
-
-/// The least p of a bin.
-CORR_HOST_DEVICE double p_bin_start(int bin) {
-  const std::int64_t bits = bin == 0 ? 0 : (bin + first_p_bin) << p_bin_shift;
-  double p = 0;
-  std::memcpy(&p, &bits, sizeof p);
-  return p;
-}
+/// How many entries a list of k may keep when its bar is raised. Some slack saves most of quickselect's rounds.
+CORR_HOST_DEVICE int most_kept(int k) { return k + k / 16; }
 
 }  // namespace corr::math

@@ -1,5 +1,3 @@
-#include "run/executor.hpp"
-
 #include "run/late_backend.hpp"
 #include "run/memory_sink.hpp"
 
@@ -17,13 +15,6 @@ struct BandLog : BandSink {
   Index failing_row = -1;
 };
 
-struct EdgeLog : EdgeSink {
-  void write(std::span<const Edge> edges) override {
-    for (const Edge& edge : edges) values.push_back(static_cast<float>(edge.r));
-  }
-  std::vector<float> values;
-};
-
 class Executor : public ::testing::Test {
  protected:
   static constexpr Index rows = 43;
@@ -35,18 +26,13 @@ class Executor : public ::testing::Test {
   }
 
   void run(LateBackend& backend, const Sinks& sinks, const std::function<bool(double)>& progress = {}) {
-    Matrix<std::byte> memory(1, executor_bytes(job_, plan_));
-    ThreadPool pool(2);
-    ThreadPool writer(1);
-    Timeline timeline;
-    Report report;
-    execute({job_, plan_, sinks, backend, memory.data(), pool, writer, timeline, progress}, report);
+    execute_late(job_, plan_, backend, sinks, progress);
   }
 
-  [[nodiscard]] std::vector<float> expected(bool only_upper = false) const {
+  [[nodiscard]] std::vector<float> expected() const {
     std::vector<float> values;
     for (Index i = 0; i < job_.rows(); ++i) {
-      for (Index j = only_upper ? i + 1 : 0; j < job_.partners(); ++j) {
+      for (Index j = 0; j < job_.partners(); ++j) {
         values.push_back(job_.symmetric && j < i ? made_up_value(j, i) : made_up_value(i, j));
       }
     }
@@ -85,20 +71,6 @@ TEST_F(Executor, WithRoomEachPanelIsLoadedOnceAndOneTriangleIsComputed) {
     run(backend, {});
     EXPECT_EQ(backend.loads, panels);
     EXPECT_EQ(backend.tiles, panels * (panels + 1) / 2);
-  }
-}
-
-TEST_F(Executor, EdgesComeInOrderHoweverFewFitAtOnce) {
-  for (const bool symmetric : {true, false}) {
-    for (const Index capacity : {rows, 3 * rows + 1, rows * rows}) {
-      use(Delivery::edges, symmetric);
-      job_.selection.threshold = 0;
-      plan_.edge_capacity = capacity;
-      EdgeLog edges;
-      LateBackend backend(job_, plan_);
-      run(backend, {.edges = {&edges}});
-      EXPECT_EQ(edges.values, expected(symmetric)) << capacity;
-    }
   }
 }
 

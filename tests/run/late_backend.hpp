@@ -12,6 +12,8 @@
 
 #include "model/backend.hpp"
 #include "model/plan.hpp"
+#include "run/executor.hpp"
+#include "run/plain_reducer.hpp"
 
 namespace corr::testing {
 
@@ -34,7 +36,8 @@ inline float made_up_value(Index left, Index right) { return static_cast<float>(
 /// Finishes its work late and out of order, and checks every promise that the executor makes to a backend.
 class LateBackend : public Backend {
  public:
-  LateBackend(const Job& job, const Plan& plan) : job_(job), slots_(plan.panel_slots), buffers_(plan.tile_buffers) {}
+  LateBackend(const Job& job, const Plan& plan)
+      : job_(job), slots_(plan.panel_slots), buffers_(plan.tile_buffers), reducer_(*this, job, plan) {}
 
   std::atomic<Index> running = 0;
   Index loads = 0;
@@ -67,30 +70,21 @@ class LateBackend : public Backend {
     });
   }
 
-  /// Every pair passes, last first.
-  Completion find_pairs(const Tile& tile, Range rows, const math::Filter& /*filter*/, FoundSink& sink) override {
-    return with_tile(tile, [this, tile, rows, &sink] {
-      std::vector<math::Found> found;
-      for (auto j = static_cast<int>(tile.right.rows.end) - 1; j >= tile.right.rows.begin; --j) {
-        for (auto i = static_cast<int>(rows.begin); i < rows.end; ++i) {
-          if (!job_.symmetric || i < j) found.push_back({made_up_value(i, j), 0, i, j, 10});
-        }
-      }
-      sink.add(found);
-    });
+  Reducer& begin(const Reduction& reduction) override {
+    reducer_.begin(reduction);
+    return reducer_;
   }
-
-  void open_lists(Range /*rows*/) override { throw Error("not expected"); }
-  Completion offer_to_lists(const Tile& /*tile*/, const math::Filter& /*filter*/) override {
-    throw Error("not expected");
-  }
-  void read_lists(Range /*rows*/, math::Found* /*out*/) override { throw Error("not expected"); }
-  Completion count_p_values(const Tile& /*tile*/, const math::Filter& /*filter*/) override {
-    throw Error("not expected");
-  }
-  PHistogram read_histogram() override { throw Error("not expected"); }
 
  private:
+  /// Takes its tiles late too.
+  struct LateReducer : PlainReducer {
+    LateReducer(LateBackend& owner, const Job& job, const Plan& plan) : PlainReducer(job, plan), backend(owner) {}
+    Completion consume(const Tile& tile) override {
+      return backend.with_tile(tile, [this, tile] { add(tile); });
+    }
+    LateBackend& backend;
+  };
+
   struct Slot {
     std::atomic<Index> first_row = -1;
     std::atomic<int> readers = 0;
@@ -126,8 +120,20 @@ class LateBackend : public Backend {
   const Job& job_;
   std::vector<Slot> slots_;
   std::vector<std::atomic<bool>> buffers_;
+  LateReducer reducer_;
   std::minstd_rand random_{7};
   ThreadPool pool_{6};
 };
+
+inline Report execute_late(const Job& job, const Plan& plan, LateBackend& backend, const Sinks& sinks,
+                           const std::function<bool(double)>& progress = {}) {
+  Matrix<std::byte> memory(1, executor_bytes(job, plan));
+  ThreadPool pool(2);
+  ThreadPool writer(1);
+  Timeline timeline;
+  Report report;
+  execute({job, plan, sinks, backend, memory.data(), pool, writer, timeline, progress}, report);
+  return report;
+}
 
 }  // namespace corr::testing

@@ -67,6 +67,8 @@ struct Report {
   /// How messages call the files that were written, and their size together.
   std::vector<std::string> files{};
   Index bytes_written = 0;
+  /// With Selection::density, the strength of the weakest pair that it keeps, if any.
+  std::optional<double> cut{};
 
   PhaseCost& operator[](Phase phase) { return phases[static_cast<std::size_t>(phase)]; }
   const PhaseCost& operator[](Phase phase) const { return phases[static_cast<std::size_t>(phase)]; }

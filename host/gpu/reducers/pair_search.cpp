@@ -1,0 +1,53 @@
+#include <numeric>
+
+#include "gpu/reducers/gpu_reducer.hpp"
+
+namespace corr::gpu {
+namespace {
+
+class PairGatherer final : public GpuReducer {
+ public:
+  using GpuReducer::GpuReducer;
+
+  void begin(const Reduction& reduction) override {
+    search_ = std::get<PairSearch>(reduction);
+    setup_.stream.clear(store().size, 1);
+    setup_.stream.clear(store().row_sizes, search_.rows.size());
+  }
+
+  std::vector<Index> merge() override {
+    const DeviceScope scope(setup_.context.device);
+    std::vector<Index> lengths = settle_runs(store().row_sizes, search_.rows.size());
+    const Index count = std::reduce(lengths.begin(), lengths.end());
+    if (count > 0 && count <= store().capacity) {
+      kernels::order_pairs(store(), count, setup_.scratch.starts, search_.rows.begin, p_value_wish(search_.p_values),
+                           setup_.scratch.ordered, stream());
+      await_kernels();
+    }
+    return lengths;
+  }
+
+  void read(Range values, const Take& take) override { download(setup_.scratch.ordered + values.begin, values, take); }
+
+ private:
+  [[nodiscard]] const kernels::PairStore& store() const { return setup_.scratch.pairs; }
+
+  void queue(const Tile& tile) override {
+    const math::Filter& filter = search_.filter;
+    const kernels::ReducedTile from = filter.least_strength > 0 && setup_.tiles.can_screen(tile)
+                                          ? setup_.tiles.screen(tile, filter, {.all = filter.floor<float>()}, {})
+                                          : setup_.tiles.compute(tile, filter);
+    kernels::gather_pairs(from, search_.rows.begin - from.first_row, search_.rows.end - from.first_row, store(),
+                          stream());
+  }
+
+  PairSearch search_;
+};
+
+}  // namespace
+
+std::unique_ptr<GpuReducer> make_pair_search(const ReducerSetup& setup) {
+  return std::make_unique<PairGatherer>(setup);
+}
+
+}  // namespace corr::gpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "run/executor.hpp"
+#include "run/tile_flow.hpp"
+
+namespace corr {
+
+/// Gets a merged reducer, and how many pairs it holds. It runs on the writer thread, one batch after the other.
+using BatchConsumer = std::function<void(Reducer& pairs, Index count)>;
+
+/// One pass that finds all pairs that pass the filter, by row and then column, in batches of Plan::edge_capacity at
+/// most. The next batch is computed while one is consumed.
+void search_pairs(const Execution& run, TileFlow& flow, const math::Filter& filter, bool p_values,
+                  const BatchConsumer& consume);
+
+/// One pass that counts pairs in bins.
+std::vector<Index> count_pairs(const Execution& run, TileFlow& flow, const Histogram& histogram);
+
+/// For a second pass that does not find what the first one counted.
+[[noreturn]] void input_changed();
+
+}  // namespace corr

@@ -1,0 +1,87 @@
+#include "candidates.cuh"
+
+namespace corr::kernels {
+namespace {
+
+/// A row has one warp, which meets its partners in ascending order, tile after tile. So each pair knows its place in
+/// its row at once, and no sort is needed.
+template <class T>
+__global__ void __launch_bounds__(reducer_threads, 3)
+    gather(const __grid_constant__ ReducedTile from, int begin, int end, PairStore store) {
+  const Index index = WarpTeam<>::index();
+  if (begin + index >= end) return;
+  const Line line = Line::pairs_of(from.tile, begin + static_cast<int>(index));
+  int size = store.row_sizes[index];
+  const T floor = from.filter.floor<T>();
+  for_each_candidate(from, line, floor, [&](bool passes, int partner, T r) {
+    const math::KeptPair pair = line.pair(from, partner, r);
+    if (passes && from.filter.most_p < 1) {
+      passes = fabs(pair.r) >= from.filter.least_magnitude && least_p(from, pair) <= from.filter.most_p;
+    }
+    const unsigned lanes = __ballot_sync(whole_warp, passes);
+    if (lanes == 0) return;
+    const Index start = lane_index() == 0 ? atomicAdd(store.size, __popc(lanes)) : 0;
+    const Index place = __shfl_sync(whole_warp, start, 0) + count_below(lanes);
+    if (passes && place < store.capacity) {
+      store.pairs[place] = pair;
+      store.ordinals[place] = size + count_below(lanes);
+    }
+    size += __popc(lanes);
+  });
+  __syncwarp();
+  if (lane_index() == 0) store.row_sizes[index] = size;
+}
+
+__global__ void order(PairStore store, Index count, const Index* starts, Index first_row, PValueWish p,
+                      math::KeptPair* out) {
+  const Index index = global_thread();
+  if (index >= count) return;
+  math::KeptPair pair = store.pairs[index];
+  if (p.wanted) pair.p = p.student.p_value(pair.r, pair.n);
+  out[starts[pair.row - first_row] + store.ordinals[index]] = pair;
+}
+
+template <class T>
+__global__ void count(const __grid_constant__ ReducedTile from, math::Bins bins, bool of_p,
+                      unsigned long long* totals) {
+  constexpr int counters = math::Bins::count + 1;
+  __shared__ unsigned counts[counters];
+  BlockTeam{}.for_each(counters, [&](Index bin) { counts[bin] = 0; });
+  __syncthreads();
+  if (const Index row = WarpTeam<>::index(); row < from.tile.rows) {
+    const Line line = Line::pairs_of(from.tile, static_cast<int>(row));
+    const T floor = from.filter.floor<T>();
+    const int numbers = for_each_candidate(from, line, floor, [&](bool passes, int partner, T r) {
+      if (!passes) return;
+      const double value = of_p ? least_p(from, line.pair(from, partner, r)) : from.filter.strength(r);
+      if (!of_p || value <= from.filter.most_p) atomicAdd(&counts[bins.of(value)], 1);
+    });
+    atomicAdd(&counts[math::Bins::count], numbers);
+  }
+  __syncthreads();
+  BlockTeam{}.for_each(counters, [&](Index bin) {
+    if (counts[bin] > 0) atomicAdd(&totals[bin], counts[bin]);
+  });
+}
+
+}  // namespace
+
+void gather_pairs(const ReducedTile& from, Index begin, Index end, const PairStore& store, cudaStream_t stream) {
+  (from.tile.f64 ? gather<double>
+                 : gather<float>)<<<ceil_div(end - begin, reducer_warps), reducer_threads, 0, stream>>>(
+      from, static_cast<int>(begin), static_cast<int>(end), store);
+}
+
+void order_pairs(const PairStore& store, Index count, const Index* starts, Index first_row, const PValueWish& p,
+                 math::KeptPair* out, cudaStream_t stream) {
+  order<<<ceil_div(count, reducer_threads), reducer_threads, 0, stream>>>(store, count, starts, first_row, p, out);
+}
+
+void count_in_bins(const ReducedTile& from, const math::Bins& bins, bool of_p, unsigned long long* counts,
+                   cudaStream_t stream) {
+  (from.tile.f64 ? count<double>
+                 : count<float>)<<<ceil_div(from.tile.rows, reducer_warps), reducer_threads, 0, stream>>>(from, bins,
+                                                                                                          of_p, counts);
+}
+
+}  // namespace corr::kernels
