@@ -64,6 +64,24 @@ __global__ void count(const __grid_constant__ ReducedTile from, math::Bins bins,
   });
 }
 
+__global__ void split(const math::KeptPair* pairs, Index count, EdgeColumns out, Index first, Index few,
+                      unsigned long long* thin) {
+  const Index index = global_thread();
+  if (index >= count) return;
+  const math::KeptPair pair = pairs[index];
+  const auto put = [&](auto* array, auto value) {
+    if (array != nullptr) array[first + index] = value;
+  };
+  put(out.row, pair.row);
+  put(out.col, pair.col);
+  put(out.narrow_r, static_cast<float>(pair.r));
+  put(out.wide_r, pair.r);
+  put(out.n, pair.n);
+  put(out.p, pair.p);
+  put(out.q, math::not_a_number);
+  if (pair.n < few) atomicAdd(thin, 1);
+}
+
 }  // namespace
 
 void gather_pairs(const ReducedTile& from, Index begin, Index end, const PairStore& store, cudaStream_t stream) {
@@ -75,6 +93,11 @@ void gather_pairs(const ReducedTile& from, Index begin, Index end, const PairSto
 void order_pairs(const PairStore& store, Index count, const Index* starts, Index first_row, const PValueWish& p,
                  math::KeptPair* out, cudaStream_t stream) {
   order<<<ceil_div(count, reducer_threads), reducer_threads, 0, stream>>>(store, count, starts, first_row, p, out);
+}
+
+void split_pairs(const math::KeptPair* pairs, Index count, const EdgeColumns& out, Index first, Index few,
+                 unsigned long long* thin, cudaStream_t stream) {
+  split<<<ceil_div(count, reducer_threads), reducer_threads, 0, stream>>>(pairs, count, out, first, few, thin);
 }
 
 void count_in_bins(const ReducedTile& from, const math::Bins& bins, bool of_p, unsigned long long* counts,

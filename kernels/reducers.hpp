@@ -79,6 +79,20 @@ struct ListedPairs {
 void read_lists(const ListStore& lists, const ListedPairs& which, const PValueWish& p, math::KeptPair* out,
                 cudaStream_t stream);
 
+/// An array for each field of edges; null for those that are not wanted.
+struct EdgeColumns {
+  Index* row;
+  Index* col;
+  float* narrow_r;
+  double* wide_r;
+  std::int32_t* n;
+  double* p;
+  double* q;
+};
+/// Writes the pairs as the edges from `first` on, and adds to `thin` how many have fewer than `few` observations.
+void split_pairs(const math::KeptPair* pairs, Index count, const EdgeColumns& out, Index first, Index few,
+                 unsigned long long* thin, cudaStream_t stream);
+
 /// Adds to Bins::count counts of the passing pairs' strengths or bounds on p, and to one more of all pairs but NaN.
 void count_in_bins(const ReducedTile& from, const math::Bins& bins, bool of_p, unsigned long long* counts,
                    cudaStream_t stream);

@@ -65,6 +65,11 @@ std::vector<std::string> phase_table(const Report& report) {
 }
 
 std::string describe_result(const Report& report, bool upper) {
+  if (const Index count = report.plan.summaries; count > 0) {
+    return fmt::format("{} {} of {}", count, count == 1 ? "summary" : "summaries",
+                       counted(report.plan.rows, "variable"));
+  }
+  if (report.cut) return fmt::format("{}, cut at a strength of {:.6g}", counted(report.edges, "edge"), *report.cut);
   if (report.plan.selects) return counted(report.edges, "edge");
   return fmt::format("{}{} x {}", upper ? "the upper triangle of " : "", report.plan.rows, report.plan.partners);
 }

@@ -60,6 +60,10 @@ struct FormatHandler {
   std::unique_ptr<Output> (*create_edges)(const std::string& path) = nullptr;
   /// Whether edges can go down a pipe, which they cannot if a header counts them.
   bool streams_edges = false;
+  /// Whether an edge has only one field beside its row and column.
+  bool holds_one_value = false;
+  /// Its writer is a band sink; see run_summary().
+  std::unique_ptr<Output> (*create_summary)(const std::string& path) = nullptr;
 
   FileSize (*saved_size)(const Saving& saving) = nullptr;
   void (*save)(const Saving& saving, OutputFile& file) = nullptr;

@@ -12,6 +12,7 @@
 #include "files/paths.hpp"
 #include "formats/array/array_formats.hpp"
 #include "formats/table/other_formats.hpp"
+#include "formats/text/matrix_market_edges.hpp"
 #include "formats/text/text_format.hpp"
 
 namespace corr {
@@ -54,6 +55,7 @@ std::span<const FormatHandler> format_handlers() {
       bin_handler(),
       npy_handler(),
       text_handler(),
+      matrix_market_handler(),
   };
   return table;
 }

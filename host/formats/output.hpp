@@ -51,7 +51,8 @@ class Output {
 
 /// Any of a top-k list's pairs may be NaN or fail another criterion, so no size is certain.
 inline FileSize size_of_edges(const Job& job, double edge_bytes) {
-  const bool only_top_k = !job.selection.threshold && !job.selection.fdr;
+  const Selection& by = job.selection;
+  const bool only_top_k = !by.threshold && !by.fdr && !by.density && !by.max_p && !by.within;
   return {0, only_top_k ? static_cast<double>(job.rows()) * static_cast<double>(job.list_size()) * edge_bytes : 0};
 }
 

@@ -66,6 +66,7 @@ ReducerScratch carve_reducers(const Job& job, const Plan& plan, Carver& carver) 
   if (RowSums::needed_by(job)) scratch.sums = carve_sums(job, rows, columns, carver);
   if (job.delivery == Delivery::edges) {
     scratch.ordered = carver.take<math::KeptPair>(plan.edge_capacity);
+    scratch.thin_edges = carver.take<unsigned long long>(1);
     scratch.starts = carver.take<Index>(std::max(rows, plan.list_rows) + 1);
   }
   if (plan.screens) scratch.screen = carve_screen(rows, columns, carver);

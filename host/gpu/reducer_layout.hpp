@@ -17,6 +17,7 @@ struct ReducerScratch {
   /// Plan::edge_capacity pairs in their final order, and where each row's start among all of them.
   math::KeptPair* ordered = nullptr;
   Index* starts = nullptr;
+  unsigned long long* thin_edges = nullptr;
   /// Neighbourhood's.
   Index* row_places = nullptr;
   Index* column_places = nullptr;

@@ -1,6 +1,16 @@
 #include "model/plan.hpp"
 
 namespace corr {
+namespace {
+
+std::vector<std::string> choices_of(const Job& job, const Plan& plan) {
+  std::vector<std::string> choices;
+  if (plan.screens) choices.emplace_back("tiles screened in fp16");
+  if (job.selection.within) choices.emplace_back("only tiles that hold near pairs");
+  return choices;
+}
+
+}  // namespace
 
 RunPlan describe(const Job& job, const Plan& plan) {
   const Index down = ceil_div(job.rows(), plan.panel_rows);
@@ -21,7 +31,9 @@ RunPlan describe(const Job& job, const Plan& plan) {
           .band_buffers = plan.band_buffers,
           .host_bytes = plan.host_bytes,
           .pinned_bytes = plan.pinned_bytes,
-          .gpu_bytes = plan.gpu_bytes};
+          .gpu_bytes = plan.gpu_bytes,
+          .choices = choices_of(job, plan),
+          .summaries = std::ssize(job.selection.summary)};
 }
 
 }  // namespace corr

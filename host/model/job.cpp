@@ -7,7 +7,6 @@
 #include <corr/names.hpp>
 #include <limits>
 
-#include "model/neighbourhood.hpp"
 #include "model/selection.hpp"
 
 namespace corr {
@@ -88,7 +87,6 @@ void check_job(const Job& job) {
   const SourceInfo& right = job.right->info();
   check_shape(left);
   check_shape(right);
-  check_neighbourhood(job);
   if (left.columns != right.columns) {
     throw InputError(fmt::format("{} has {} observations but {} has {}; the lengths must agree", left.name,
                                  left.columns, right.name, right.columns));

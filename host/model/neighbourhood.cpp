@@ -29,6 +29,7 @@ class Chromosomes {
 Neighbourhood::Neighbourhood(const Job& job) : rows_(job.rows()), columns_(job.partners()) {
   const std::optional<Within>& within = job.selection.within;
   if (!within) return;
+  check_neighbourhood(job);
   distance_ = std::min(within->distance, longest_chromosome);
   Chromosomes chromosomes;
   const auto add = [&](const SourceInfo& info) {

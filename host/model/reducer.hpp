@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/edges.hpp>
 #include <functional>
 #include <span>
 #include <variant>
@@ -81,6 +82,10 @@ class Reducer {
   /// Hands over at most Plan::edge_capacity pairs, or any number of other values, and waits for that.
   /// Another thread may read a PairSearch until the next merge(), while the next one consumes its tiles.
   virtual void read(Range values, const Take& take) = 0;
+
+  /// The GPU's alternative to read(): writes the first `count` pairs to the caller's GPU memory, with NaN for q.
+  /// Returns how many of them have fewer than `few` observations.
+  virtual Index write_edges(Index count, const EdgeArrays& out, Index few);
 
   /// Merges, and copies all values of a reduction that gives one run.
   template <class Value>

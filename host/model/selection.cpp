@@ -18,8 +18,6 @@ bool contains(const std::vector<Value>& values, Value value) {
   return std::find(values.begin(), values.end(), value) != values.end();
 }
 
-bool has_p_values(const Job& job) { return traits_of(job.method).p_values != math::PValues::none; }
-
 void check_share(const std::optional<double>& share, std::string_view option) {
   if (share && !(*share > 0 && *share <= 1)) {
     throw UsageError(fmt::format("{} must be above 0 and at most 1, not {}", mention(option), *share));
@@ -114,7 +112,7 @@ void check_selection(const Job& job) {
   check_share(selection.max_p, "max_p");
   if (!selection.summary.empty()) check_summary(job);
   check_fields(job);
-  if (!has_p_values(job) && (selection.max_p || contains(selection.fields, EdgeField::p))) {
+  if (!job.has_p_values() && (selection.max_p || contains(selection.fields, EdgeField::p))) {
     throw UsageError(fmt::format("{} has no p-values; use pearson, spearman, kendall or bicor", name_of(job.method)));
   }
   if (job.fisher_z) {
@@ -156,7 +154,7 @@ math::Filter with_most_p(math::Filter filter, const Job& job, double most_p) {
 std::vector<EdgeField> edge_fields(const Job& job) {
   if (!job.selection.fields.empty()) return job.selection.fields;
   std::vector fields{EdgeField::row, EdgeField::col, EdgeField::r, EdgeField::n};
-  if (has_p_values(job)) fields.push_back(EdgeField::p);
+  if (job.has_p_values()) fields.push_back(EdgeField::p);
   if (job.selection.fdr) fields.push_back(EdgeField::q);
   return fields;
 }

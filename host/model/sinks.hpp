@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corr/sinks.hpp>
+#include <functional>
 #include <vector>
 
 #include "core/range.hpp"
@@ -14,6 +15,8 @@ struct Sinks {
   std::vector<BandSink*> bands{};
   /// Need Delivery::edges.
   std::vector<EdgeSink*> edges{};
+  /// If set, it stands in for the only edge sink where the GPU can write edges by itself. See InMemory::gpu_edges.
+  std::function<EdgeArrays(Index count)> gpu_edges{};
 };
 
 }  // namespace corr

@@ -51,8 +51,7 @@ Family::Family(const Job& job, double level, Recomputer& recomputer) {
     }
     size += members;
   };
-  recomputer.for_each_block(indices_in({0, job.rows()}), indices_in({0, job.partners()}),
-                            job.symmetric ? Recomputer::Skip::left_of_diagonal : Recomputer::Skip::nothing, count);
+  recomputer.for_each_pair_block(count);
   low_ = q_of_bins(std::move(at_least_p), size, 0);
   high_ = q_of_bins(std::move(at_most_p), size, 1);
 }

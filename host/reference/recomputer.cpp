@@ -83,6 +83,15 @@ std::vector<Index> spread_sample(Index total, Index count) {
   return sample;
 }
 
+bool is_near(const Job& job, Index row, Index column) {
+  const std::optional<Within>& within = job.selection.within;
+  if (!within || !within->bases) return !within || std::abs(row - column) <= within->distance;
+  const Locus& a = job.left->info().loci[row];
+  const Locus& b = job.right->info().loci[column];
+  const auto bare = [](std::string_view name) { return name.substr(name.starts_with("chr") ? 3 : 0); };
+  return std::abs(a.position - b.position) <= within->distance && bare(a.chromosome) == bare(b.chromosome);
+}
+
 Recomputer::Recomputer(const Job& job, int threads, Index memory_bytes)
     : job_(job),
       pool_(threads_that_fit(job, threads, memory_bytes)),
@@ -124,16 +133,36 @@ void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
       const Range part = band.piece(task, task_size(band));
       load(*job_.left, part_of(rows, part), left, part.begin - band.begin);
     });
-    const Index first_column = skip == Skip::left_of_diagonal ? rows[band.begin] : 0;
-    const Range wanted{std::lower_bound(columns.begin(), columns.end(), first_column) - columns.begin(),
-                       std::ssize(columns)};
+    const std::optional<Within>& within = job_.selection.within;
+    const Index farthest = within && !within->bases ? std::min(within->distance, Index{1} << 32) : Index{1} << 32;
+    const Index first_column = rows[band.begin] - (skip == Skip::left_of_diagonal ? 0 : farthest);
+    const Range wanted{std::ranges::lower_bound(columns, first_column) - columns.begin(),
+                       std::ranges::upper_bound(columns, rows[band.end - 1] + farthest) - columns.begin()};
     pool_.for_each(wanted.pieces(task_size(wanted)), [&](Index task, int /*worker*/) {
       const Range part = wanted.piece(task, task_size(wanted));
       RowSet right(job_, part.size(), observations());
       load(*job_.right, part_of(columns, part), right, 0);
-      visit({band, part, left.correlate(right)});
+      PairBlock block{band, part, left.correlate(right)};
+      for (Index cell = 0; within && cell < std::ssize(block.pairs); ++cell) {
+        if (is_near(job_, rows[band.begin + cell / part.size()], columns[part.begin + cell % part.size()])) continue;
+        block.pairs[cell].r = undefined;
+      }
+      visit(block);
     });
   }
+}
+
+void Recomputer::for_each_pair_block(const std::function<void(const PairBlock&)>& visit) {
+  for_each_block(indices_in({0, job_.rows()}), indices_in({0, job_.partners()}),
+                 job_.symmetric ? Skip::left_of_diagonal : Skip::nothing, visit);
+}
+
+std::vector<Index> Recomputer::rows_to_check(Coverage coverage) const {
+  constexpr Index least_sampled = 4;
+  constexpr Index most_sampled = 512;
+  if (coverage == Coverage::full) return indices_in({0, job_.rows()});
+  const Index affordable = sample_seconds * pairs_per_second() / std::max<Index>(job_.partners(), 1);
+  return spread_sample(job_.rows(), std::clamp(affordable, least_sampled, most_sampled));
 }
 
 Index Recomputer::pairs_per_second() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/request.hpp>
 #include <functional>
 #include <optional>
 #include <span>
@@ -21,6 +22,9 @@ std::vector<Index> indices_in(Range range);
 /// At most `count` indices below `total`: the first, the last, and one at random from each equal stretch between.
 std::vector<Index> spread_sample(Index total, Index count);
 
+/// Whether Selection::within admits the pair.
+bool is_near(const Job& job, Index row, Index column);
+
 /// The exact values of some rows against some columns of the result.
 struct PairBlock {
   /// Positions in the lists of indices that were asked for.
@@ -41,8 +45,17 @@ class Recomputer {
 
   Recomputer(const Job& job, int threads, Index memory_bytes);
 
-  /// Visits each pair of a row and a column once. `visit` is called from several threads at a time.
+  /// Visits each pair of a row and a column once. `visit` is called from several threads at a time. Pairs that
+  /// Selection::within excludes are NaN, or are left out.
   void for_each_block(Indices rows, Indices columns, Skip skip, const std::function<void(const PairBlock&)>& visit);
+
+  /// The same for all of the result, or of its upper triangle. The blocks' positions are then indices.
+  void for_each_pair_block(const std::function<void(const PairBlock&)>& visit);
+
+  /// The rows that a validation recomputes against all their partners.
+  [[nodiscard]] std::vector<Index> rows_to_check(Coverage coverage) const;
+  /// What a sample may cost one thread. A million variables get a few dozen rows.
+  static constexpr Index sample_seconds = 8;
 
   /// How many pairs take one thread about a second, by a rough count of operations. It does not depend on the machine.
   [[nodiscard]] Index pairs_per_second() const;

@@ -17,12 +17,14 @@ double fisher_z(double r) { return std::atanh(std::clamp(r, -fisher_limit, fishe
 std::vector<Edge> family_of(Job job, int threads) {
   job.counts = true;
   job.p_values = true;
+  const Job windowed = job;
+  job.selection.within.reset();
   const TestResult<double> all = correlate(job, threads);
   std::vector<Edge> edges;
   std::vector<double> p;
   for (Index i = 0; i < job.rows(); ++i) {
     for (Index j = job.symmetric ? i + 1 : 0; j < job.partners(); ++j) {
-      if (std::isnan(all.r(i, j))) continue;
+      if (std::isnan(all.r(i, j)) || !is_near(windowed, i, j)) continue;
       edges.push_back({i, j, all.r(i, j), all.n(i, j), all.p(i, j), undefined});
       p.push_back(all.p(i, j));
     }
@@ -72,9 +74,7 @@ TestResult<double> correlate(const Job& job, int threads) {
       }
     }
   };
-  Recomputer(job, threads, gib)
-      .for_each_block(indices_in({0, job.rows()}), indices_in({0, job.partners()}),
-                      job.symmetric ? Recomputer::Skip::left_of_diagonal : Recomputer::Skip::nothing, store);
+  Recomputer(job, threads, gib).for_each_pair_block(store);
   return result;
 }
 
@@ -84,7 +84,7 @@ std::vector<Edge> select(const Job& job, int threads) {
   if (selection.top_k) edges = strongest_of_each_row(job, edges, *selection.top_k);
   std::erase_if(edges, [&](const Edge& edge) {
     return !is_strong_enough(strength_of(edge.r, selection.sign), selection) ||
-           (selection.fdr && edge.q > *selection.fdr);
+           (selection.fdr && edge.q > *selection.fdr) || edge.p > selection.max_p.value_or(1);
   });
   return edges;
 }

@@ -1,9 +1,8 @@
 #include "reference/row_audit.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "model/selection.hpp"
 #include "reference/strength.hpp"
 
 namespace corr::reference {
@@ -22,6 +21,7 @@ void RowAudit::compare(const PairBlock& block, Index position, const SurelyDisco
   const bool list_is_full = selection.top_k && std::ssize(edges_) >= *selection.top_k;
   const Index first = std::max(block.columns.begin, job_.symmetric && !selection.top_k ? row_ + 1 : 0);
   auto edge = std::partition_point(edges_.begin(), edges_.end(), [&](const Edge& e) { return e.col < first; });
+  const bool has_p = edges_need_p(job_);
   const std::lock_guard lock(mutex_);
   for (Index column = first; column < block.columns.end; ++column) {
     if (job_.symmetric && column == row_) continue;
@@ -30,16 +30,15 @@ void RowAudit::compare(const PairBlock& block, Index position, const SurelyDisco
     findings.add_pairs(1);
     if (needs_ranks()) note_strength(strength);
     if (edge != edges_.end() && edge->col == column) {
-      findings.compare({row_, column}, {edge->r, edge->n, edge->p}, pair);
+      findings.compare({row_, column}, {edge->r, edge->n, has_p ? std::optional(edge->p) : std::nullopt}, pair);
       for (++edge; edge != edges_.end() && edge->col == column; ++edge) {
         findings.add_fault({row_, column}, "is listed twice");
       }
       continue;
     }
-    double least = strength - tolerance_of(job_.precision) * pair.scale;
-    if (selection.sign == Sign::both) least = std::max(least, 0.0);
+    const double least = strength_bounds(pair, selection.sign, tolerance_of(job_.precision)).low;
     if (least > strongest_unlisted_.strength && (!list_is_full || least > weakest_listed_.strength) &&
-        is_strong_enough(least, selection) && (!selection.fdr || surely_discovered(pair))) {
+        is_strong_enough(least, selection) && (!goes_by_p() || surely_discovered(pair))) {
       strongest_unlisted_ = {column, least, pair.r};
     }
   }
@@ -53,23 +52,18 @@ void RowAudit::note_strength(double strength) {
   strongest_.push(strength);
 }
 
-void RowAudit::finish(Findings& findings) {
-  const bool unlisted = strongest_unlisted_.column >= 0;
-  if (!needs_ranks() || std::ssize(strongest_) <= job_.list_size()) {
-    if (unlisted) report_missing(strongest_unlisted_, findings);
-    return;
-  }
+std::optional<Witness> RowAudit::finish(Findings& findings) {
+  const Partner& partner = strongest_unlisted_;
+  const auto unlisted =
+      partner.column >= 0 ? std::optional(Witness{{row_, partner.column}, partner.strength, partner.r}) : std::nullopt;
+  if (!needs_ranks() || std::ssize(strongest_) <= job_.list_size()) return unlisted;
   const double tolerance = tolerance_of(job_.precision);
   const double runner_up = strongest_.top() + tolerance;
   strongest_.pop();
-  if (unlisted && strongest_unlisted_.strength > runner_up) report_missing(strongest_unlisted_, findings);
   if (!edges_.empty() && weakest_listed_.strength < strongest_.top() - tolerance) {
     findings.add_fault({row_, weakest_listed_.column}, "is listed, but is not among its row's strongest");
   }
-}
-
-void RowAudit::report_missing(const Partner& partner, Findings& findings) const {
-  findings.add_fault({row_, partner.column}, fmt::format("is missing from the edges, with r = {}", partner.r));
+  return partner.strength > runner_up ? unlisted : std::nullopt;
 }
 
 }  // namespace corr::reference

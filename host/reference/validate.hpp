@@ -61,4 +61,7 @@ class EdgeValidator : public EdgeSink {
   std::unique_ptr<State> state_;
 };
 
+/// Recomputes the partners of some variables, or of all. Validation::max_error is that of the means, if there are any.
+Validation validate_summary(const Job& job, const Effort& effort, MatrixView<const double> summaries);
+
 }  // namespace corr::reference

@@ -13,10 +13,6 @@
 namespace corr::reference {
 namespace {
 
-constexpr Index least_sampled_rows = 4;
-constexpr Index most_sampled_rows = 512;
-/// What a sample may cost one thread. A million variables get a few dozen rows.
-constexpr Index sample_seconds = 8;
 /// About how many pairs one thread can give p-values and rank.
 constexpr Index p_values_per_second = 1'000'000;
 
@@ -28,16 +24,13 @@ class EdgeValidator::State {
       : job_(job),
         recomputer_(job_, effort.threads, effort.memory_bytes / 2),
         batch_limit_(effort.memory_bytes / 4 / Index{sizeof(Edge)}),
+        rows_(recomputer_.rows_to_check(effort.coverage)),
         columns_(indices_in({0, job.partners()})),
-        findings_(job_) {
-    Index rows = job.rows();
-    if (effort.coverage == Coverage::sample) {
-      const Index rate = recomputer_.pairs_per_second();
-      const Index width = std::max<Index>(job.partners(), 1);
-      rows = std::clamp(sample_seconds * rate / width, least_sampled_rows, most_sampled_rows);
-      ranks_family_ = all_pairs() <= sample_seconds * std::min(rate, p_values_per_second);
-    }
-    rows_ = spread_sample(job.rows(), rows);
+        findings_(job_),
+        density_(job_) {
+    if (effort.coverage == Coverage::full) return;
+    const Index rate = std::min(recomputer_.pairs_per_second(), p_values_per_second);
+    ranks_family_ = all_pairs() <= Recomputer::sample_seconds * rate;
   }
 
   void take(const Edge& edge) {
@@ -46,6 +39,7 @@ class EdgeValidator::State {
       return;
     }
     if (job_.selection.fdr) check_q(edge, *job_.selection.fdr);
+    density_.add_listed(edge);
     listed_in_row_ = previous_ && previous_->row == edge.row ? listed_in_row_ + 1 : 1;
     previous_ = edge;
     close_rows_before(edge.row);
@@ -55,9 +49,12 @@ class EdgeValidator::State {
   Validation finish() {
     close_rows_before(job_.rows());
     audit_batch();
-    return findings_.outcome(job_.selection.fdr && !ranks_family_
-                                 ? "; a sample shows only that the q-values are consistent, not that they are exact"
-                                 : "");
+    const Selection& selection = job_.selection;
+    if (selection.density) density_.finish(ranks_family_ ? &recomputer_ : nullptr, findings_);
+    if (ranks_family_ || (!selection.fdr && !selection.density)) return findings_.outcome();
+    return findings_.outcome(
+        selection.fdr ? "; a sample shows only that the q-values are consistent, not that they are exact"
+                      : "; a sample shows only that the edges are the strongest, not that their number is right");
   }
 
  private:
@@ -73,12 +70,15 @@ class EdgeValidator::State {
     }
     if (job_.symmetric && edge.row == edge.col) return "joins a variable to itself";
     if (job_.symmetric && !selection.top_k && edge.row > edge.col) return "lies below the diagonal";
+    if (!is_near(job_, edge.row, edge.col)) return "lies too far apart";
+    const double strength = strength_of(edge.r, selection.sign);
     // A pair right at the threshold may round to the float below it.
     const double rounding = job_.precision == Precision::f32 ? FLT_EPSILON : 0;
-    if (!is_strong_enough(strength_of(edge.r, selection.sign) * (1 + rounding), selection)) {
+    if (!is_strong_enough(strength + std::abs(strength) * rounding, selection)) {
       return "is listed, but lacks the sign or the strength";
     }
     if (edge.n < job_.min_overlap || edge.n > job_.observations()) return "is listed with an impossible n";
+    if (selection.max_p && !(edge.p <= *selection.max_p)) return "is listed, but its p is too large";
     if (!selection.fdr && !std::isnan(edge.q)) return "has a q-value without FDR";
     if (previous_ && !is_in_order(*previous_, edge)) return "is out of order, or listed twice";
     if (selection.top_k && previous_ && previous_->row == edge.row && listed_in_row_ == *selection.top_k) {
@@ -124,9 +124,11 @@ class EdgeValidator::State {
 
   [[nodiscard]] bool is_surely_discovered(const Pair& pair) const {
     const double level = job_.selection.fdr.value_or(1);
+    const double max_p = job_.selection.max_p.value_or(1);
     const double tolerance = tolerance_of(job_.precision);
-    if (is_clearly_insignificant(job_.method, pair, tolerance, level)) return false;
+    if (is_clearly_insignificant(job_.method, pair, tolerance, std::min(level, max_p))) return false;
     const double p = p_value_bounds(job_.method, pair, tolerance).high;
+    if (p > max_p || !job_.selection.fdr) return p <= max_p;
     return p <= largest_p_ || (family_ ? family_->q_bounds(p).high : p * static_cast<double>(all_pairs())) <= level;
   }
 
@@ -153,7 +155,10 @@ class EdgeValidator::State {
                                  const std::lock_guard lock(mutex);
                                  findings_.merge(found);
                                });
-    for (RowAudit& audit : batch_) audit.finish(findings_);
+    for (RowAudit& audit : batch_) {
+      const std::optional<Witness> unlisted = audit.finish(findings_);
+      if (unlisted) job_.selection.density ? density_.add_unlisted(*unlisted) : report_missing(*unlisted, findings_);
+    }
     batch_.clear();
     batch_edges_ = 0;
   }
@@ -164,6 +169,7 @@ class EdgeValidator::State {
   std::vector<Index> rows_;
   std::vector<Index> columns_;
   Findings findings_;
+  DensityAudit density_;
 
   std::optional<Edge> previous_;
   Index listed_in_row_ = 0;

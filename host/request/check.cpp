@@ -74,7 +74,7 @@ void check_edge_outputs(const Request& request) {
           {"fisher_z", request.options.fisher_z},
           {"heatmap", !files.heatmap.empty()},
           {"bin_header", files.bin_header.has_value()}},
-         "is for a matrix, and {}, {} and {} give a list of edges; use two runs", "top_k", "threshold", "fdr");
+         "is for a matrix, and a selection such as {} or {} gives a list of edges; use two runs", "top_k", "threshold");
   if (memory.matrices || !memory.block_sinks.empty() || !memory.band_sinks.empty()) {
     throw UsageError("a selection gives edges, so it cannot fill a matrix or its sinks");
   }
@@ -91,9 +91,26 @@ void check_edge_outputs(const Request& request) {
   }
 }
 
+void check_summary_outputs(const Request& request) {
+  const Files& files = request.files;
+  refuse({{"counts", !files.counts.empty()},
+          {"p_values", !files.p_values.empty()},
+          {"upper", request.upper},
+          {"heatmap", !files.heatmap.empty()},
+          {"bin_header", files.bin_header.has_value()}},
+         "is for a matrix, and {} gives a few numbers for each variable; use two runs", "summary");
+  if (request.memory.matrices || !request.memory.block_sinks.empty() || keeps_edges(request.memory)) {
+    throw UsageError(fmt::format("{} gives neither a matrix nor edges", mention("summary")));
+  }
+  if (files.out.empty() || output_format(files.out).create_summary != nullptr) return;
+  throw UsageError(
+      fmt::format("{}: {} cannot hold a summary; write {}", files.out, output_format(files.out).about.description,
+                  extensions_written([](const FormatHandler& other) { return other.create_summary != nullptr; })));
+}
+
 void check_matrix_outputs(const Request& request) {
   const Files& files = request.files;
-  if (request.memory.edges != nullptr || !request.memory.edge_sinks.empty()) {
+  if (keeps_edges(request.memory)) {
     throw UsageError(fmt::format("edges need {}, {} or {}", mention("top_k"), mention("threshold"), mention("fdr")));
   }
   bool writes_bin = false;
@@ -163,7 +180,12 @@ void check_for_planning(const Request& request) {
   }
   refuse({{"with_transform", request.preparation.with_transform && !is_given(request.with)}}, "needs {}", "with");
   check_other_files(request.files);
-  request.selection ? check_edge_outputs(request) : check_matrix_outputs(request);
+  if (request.selection && !request.selection->summary.empty()) {
+    check_summary_outputs(request);
+  } else {
+    if (request.memory.summary != nullptr) throw UsageError("a summary needs " + mention("summary", "degree"));
+    request.selection ? check_edge_outputs(request) : check_matrix_outputs(request);
+  }
   // The job's own refusals, such as p-values for cosine, should not wait for a large table to be read.
   const float value = 0;
   settle_job(request, MemorySource(MatrixView<const float>{&value, 1, 1}, "x"), nullptr);

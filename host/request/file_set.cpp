@@ -42,8 +42,12 @@ FileSet::FileSet(const Request& request, bool will_write) {
     const bool header = files.bin_header.value_or(!request.reading.shape);
     return path.empty() ? nullptr : add(output_format(path).create_matrix({path, quantity, header}));
   };
-  const bool writes_edges = request.selection && !files.out.empty();
-  main_ = writes_edges ? add(output_format(files.out).create_edges(files.out)) : add_matrix(files.out, Quantity::r);
+  if (request.selection && !files.out.empty()) {
+    const FormatHandler& format = output_format(files.out);
+    main_ = add((request.selection->summary.empty() ? format.create_edges : format.create_summary)(files.out));
+  } else {
+    main_ = add_matrix(files.out, Quantity::r);
+  }
   counts_ = add_matrix(files.counts, Quantity::n);
   p_values_ = add_matrix(files.p_values, Quantity::p);
   if (!files.heatmap.empty()) {

@@ -72,9 +72,16 @@ void MemoryResults::connect(Sinks& sinks) {
   const InMemory& memory = request_.memory;
   if (sink_) sinks.blocks.push_back(&*sink_);
   if (memory.edges != nullptr) sinks.edges.push_back(&list_);
+  if (memory.gpu_edges) sinks.edges.push_back(&for_gpu_sink_);
+  sinks.gpu_edges = memory.gpu_edges;
+  if (memory.summary != nullptr) sinks.bands.push_back(&summary_);
   sinks.blocks.insert(sinks.blocks.end(), memory.block_sinks.begin(), memory.block_sinks.end());
   sinks.bands.insert(sinks.bands.end(), memory.band_sinks.begin(), memory.band_sinks.end());
   sinks.edges.insert(sinks.edges.end(), memory.edge_sinks.begin(), memory.edge_sinks.end());
+}
+
+void MemoryResults::finish(Runtime& runtime) {
+  if (!for_gpu_.empty()) runtime.split(request_.memory.gpu_edges(std::ssize(for_gpu_)), for_gpu_);
 }
 
 std::span<Edge> MemoryResults::ListSink::lend(Index count) {

@@ -6,17 +6,21 @@
 #include "model/job.hpp"
 #include "model/sinks.hpp"
 #include "run/memory_sink.hpp"
+#include "runtime/runtime.hpp"
 
 namespace corr {
 
 /// What Request::memory asks for, as the job's sinks.
 class MemoryResults {
  public:
-  explicit MemoryResults(const Request& request) : request_(request), list_(request.memory.edges) {}
+  explicit MemoryResults(const Request& request)
+      : request_(request), list_(request.memory.edges), for_gpu_sink_(&for_gpu_), summary_(request.memory.summary) {}
 
   /// Asks the caller for the matrices' memory, if there are to be any, and fits the job to it.
   void claim(const ResultInfo& info, Job& job);
   void connect(Sinks& sinks);
+  /// After the run.
+  void finish(Runtime& runtime);
   [[nodiscard]] const std::optional<Outputs>& matrices() const { return matrices_; }
 
  private:
@@ -36,6 +40,10 @@ class MemoryResults {
   std::optional<Outputs> matrices_;
   std::optional<MemorySink> sink_;
   ListSink list_;
+  /// Edges for GPU memory that had to pass through the host.
+  EdgeList for_gpu_;
+  ListSink for_gpu_sink_;
+  SummarySink summary_;
 };
 
 /// `type`, which is that of the result's memory. Throws UsageError if the options ask for another.

@@ -38,6 +38,18 @@ auto a_choice(std::string implied = {}) {
   return kind;
 }
 
+template <class Enum>
+auto some_choices(std::string placeholder) {
+  const auto parse = [](const OptionValue& value) {
+    std::vector<Enum> chosen;
+    for (const std::string& item : items_of(value))
+      chosen.push_back(static_cast<Enum>(parse_choice(item, names_of<Enum>)));
+    if (chosen.empty()) throw UsageError("expected at least one of " + join(names_of<Enum>, ", "));
+    return chosen;
+  };
+  return ValueKind<decltype(parse)>{Option::Takes::list, std::move(placeholder), parse};
+}
+
 inline auto a_switch() {
   auto kind = a_choice<bool>("yes");
   kind.takes = Option::Takes::nothing;
@@ -70,8 +82,8 @@ class OptionRows {
     options_.push_back({std::move(name), step, kind.takes, kind.placeholder, std::move(help), kind.implied});
     setters_.emplace_back([parse = kind.parse, field](Target& target, const OptionValue& value) {
       auto& place = std::invoke(field, target);
-      if constexpr (std::is_same_v<std::remove_reference_t<decltype(place)>, std::vector<std::string>>) {
-        for (std::string& item : parse(value)) place.push_back(std::move(item));
+      if constexpr (requires { place.push_back(parse(value).front()); }) {
+        for (auto& item : parse(value)) place.push_back(std::move(item));
       } else {
         place = parse(value);
       }

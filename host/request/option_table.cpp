@@ -85,7 +85,15 @@ void add_selection(Rows& rows) {
   add("top_k", an_integer("K", 1), &Selection::top_k, "Edges: for each variable, its K strongest partners");
   add("threshold", a_number("R"), &Selection::threshold, "Edges: every pair at least this strong");
   add("fdr", a_number("Q"), &Selection::fdr, "Edges: every pair that passes Benjamini-Hochberg at Q");
-  add("sign", a_choice<Sign>(), &Selection::sign, "Strength is |r| (default), r or -r");
+  add("density", a_number("SHARE"), &Selection::density, "Edges: this share of all pairs, the strongest");
+  add("max_p", a_number("P"), &Selection::max_p, "Edges: every pair whose p-value is at most P");
+  add("within", parsed_by("D", &parse_within), &Selection::within,
+      "Only pairs at most D variables apart, or as near as 250kb or 1Mb");
+  add("sign", a_choice<Sign>(), &Selection::sign, "Strength is |r| (default), r if positive, -r if negative, or r");
+  add("fields", some_choices<EdgeField>("A,B,..."), &Selection::fields,
+      "What edges hold, of " + join(names_of<EdgeField>, ", "));
+  add("summary", some_choices<Summary>("A,B,..."), &Selection::summary,
+      "Instead of edges, for each variable: " + join(names_of<Summary>, ", "));
 }
 
 void add_files(Rows& rows) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <corr/error.hpp>
@@ -49,6 +50,17 @@ Index parse_size(std::string_view text) {
   const double bytes = std::ldexp(number.value_or(0), scaled ? 10 * static_cast<int>(power + 1) : 0);
   if (bytes < 1 || bytes > 0x1p60 || (!unit.empty() && unit != "b")) refuse(text, "a size such as 512M or 4G");
   return static_cast<Index>(bytes);
+}
+
+Within parse_within(std::string_view text) {
+  if (const auto variables = number_in<Index>(text); variables && *variables >= 0) return {*variables, false};
+  constexpr std::array<std::pair<std::string_view, double>, 3> units{{{"bp", 1}, {"kb", 1e3}, {"mb", 1e6}}};
+  for (const auto& [unit, bases] : units) {
+    if (!lower_case(text).ends_with(unit)) continue;
+    const double distance = number_in<double>(text.substr(0, text.size() - unit.size())).value_or(-1) * bases;
+    if (distance >= 0 && distance < 0x1p60) return {std::llround(distance), true};
+  }
+  refuse(text, "a number of variables such as 100, or a distance such as 250kb or 1Mb");
 }
 
 Shape parse_shape(std::string_view text) {

@@ -21,6 +21,8 @@ Data data_of(const OptionValue& value);
 Index parse_integer(std::string_view text, Index least, Index most = std::numeric_limits<Index>::max());
 double parse_number(std::string_view text);
 Normalization parse_normalization(std::string_view text);
+/// A number of variables, or of bases with a unit: "500bp", "250kb", "1.5Mb".
+Within parse_within(std::string_view text);
 /// "auto", or "LO,HI".
 HeatmapRange parse_heatmap_range(const OptionValue& value);
 

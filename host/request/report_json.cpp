@@ -34,6 +34,7 @@ std::string to_json(const Report& report) {
             {"warnings", report.warnings},
             {"description", report.plan.description}};
   if (report.plan.selects) json["edges"] = report.edges;
+  if (report.cut) json["cut"] = *report.cut;
   if (report.validation) {
     json["max_error"] = report.validation->max_error;
     json["validation"] = {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "files/room.hpp"
+#include "model/neighbourhood.hpp"
 #include "request/arrays.hpp"
 #include "request/settle_job.hpp"
 
@@ -76,6 +77,7 @@ void RequestRun::settle_job() {
   };
   sources_ = {for_job(inputs_.left()), inputs_.has_second() ? for_job(inputs_.right()) : nullptr};
   job_ = corr::settle_job(request_, *sources_[0], sources_[1].get());
+  check_neighbourhood(job_);
   if (purpose_ == Purpose::run) memory_.claim(result_info(), job_);
   if (request_.validate) validator_.emplace(*request_.validate, job_, inputs_, files_, memory_.matrices());
   job_.reserved_host_bytes = reserved_bytes(writers_.host_budget);
@@ -141,6 +143,7 @@ Report RequestRun::compute(const Sinks& sinks) {
     const auto timer = timeline_.measure(Phase::write);
     files_.finish(job_);
   }
+  memory_.finish(runtime_);
   if (request_.release) runtime_.release(timeline_);
   for (const std::string& warning : report.warnings) warn(warning);
   report.warnings = warnings_;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "model/selection.hpp"
 #include "request/arrays.hpp"
 
 namespace corr {
@@ -14,6 +16,12 @@ bool can_read_back(const Output* output) { return output != nullptr && output->c
 bool all_can_be_read_back(const FileSet& files) {
   const auto absent_or_readable = [](const Output* output) { return output == nullptr || output->can_read_back(); };
   return can_read_back(files.main()) && absent_or_readable(files.counts()) && absent_or_readable(files.p_values());
+}
+
+/// A file with fewer cannot be validated by itself.
+bool has_usual_fields(Job job) {
+  const std::vector<EdgeField> asked = std::exchange(job.selection.fields, {});
+  return asked.empty() || std::ranges::is_permutation(asked, edge_fields(job));
 }
 
 std::unique_ptr<Source> read_back(const Output* output) {
@@ -34,7 +42,7 @@ Validator::Validator(Coverage coverage, const Job& job, const Inputs& inputs, co
       files_(files),
       matrices_(matrices),
       effort_{.coverage = coverage},
-      watches_((job.in_bands() || job.delivery == Delivery::edges) && !all_can_be_read_back(files)) {
+      watches_((job.in_bands() || job.reduces()) && !(all_can_be_read_back(files) && has_usual_fields(job))) {
   host_inputs_[0] = readable_on_host(inputs.left());
   host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(inputs.right());
   job_.left = host_inputs_[0].get();
@@ -52,6 +60,8 @@ void Validator::connect(const WriterResources& resources, Sinks& sinks) {
   if (job_.delivery == Delivery::edges) {
     edges_ = std::make_unique<reference::EdgeValidator>(job_, effort_);
     sinks.edges.push_back(edges_.get());
+  } else if (job_.delivery == Delivery::summary) {
+    sinks.bands.push_back(&summary_sink_);
   } else {
     bands_ = std::make_unique<reference::MatrixValidator>(job_, effort_);
     sinks.bands.push_back(bands_.get());
@@ -60,10 +70,12 @@ void Validator::connect(const WriterResources& resources, Sinks& sinks) {
 
 Validation Validator::finish() {
   Validation found;
-  if (watches_) found = edges_ ? edges_->finish() : bands_->finish();
+  if (edges_) found = edges_->finish();
+  if (bands_) found = bands_->finish();
+  if (summary_.rows() > 0) found = reference::validate_summary(job_, effort_, summary_.view());
   bands_.reset();
   if (found.passed && matrices_) found = check_memory();
-  if (!found.passed || !can_read_back(files_.main())) return found;
+  if (!found.passed || !can_read_back(files_.main()) || !has_usual_fields(job_)) return found;
   try {
     return check_files();
   } catch (const InputError& error) {
@@ -78,6 +90,11 @@ Validation Validator::check_files() const {
     return validator.finish();
   }
   const auto r = read_back(files_.main());
+  if (job_.delivery == Delivery::summary) {
+    Matrix<double> summary(r->info().rows, r->info().columns);
+    read_doubles(*r, {0, summary.rows()}, {0, summary.columns()}, summary.data());
+    return reference::validate_summary(job_, effort_, summary.view());
+  }
   const auto n = read_back(files_.counts());
   const auto p = read_back(files_.p_values());
   return reference::validate_written(job_, effort_, {r.get(), n.get(), p.get()});

@@ -5,6 +5,7 @@
 #include "reference/validate.hpp"
 #include "request/file_set.hpp"
 #include "request/inputs.hpp"
+#include "run/memory_sink.hpp"
 
 namespace corr {
 
@@ -33,6 +34,8 @@ class Validator {
   bool watches_;
   std::unique_ptr<reference::MatrixValidator> bands_;
   std::unique_ptr<reference::EdgeValidator> edges_;
+  Matrix<double> summary_;
+  SummarySink summary_sink_{&summary_};
 };
 
 }  // namespace corr

@@ -61,7 +61,7 @@ PairRank rank_bracket(const Execution& run, TileFlow& flow, math::Filter filter,
     }
   };
   filter.least_strength = bracket.least;
-  search_pairs(run, flow, filter, false, [&](Reducer& pairs, Index count) {
+  search_pairs(run, flow, filter, false, run.writer, [&](Reducer& pairs, Index count) {
     // Ties may be too many to hold. But batches come in the ties' order, so only the one with the cut matters.
     if (all_tie && std::ssize(ranks) >= bracket.kept) return;
     if (all_tie) bracket.kept -= std::ssize(std::exchange(ranks, {}));

@@ -30,8 +30,10 @@ bool EdgeOutlet::keeps(const math::KeptPair& pair) const {
   return !criteria_.cut->before(rank);
 }
 
+Index EdgeOutlet::enough_observations() const { return std::min(few_observations, run_.job.observations()); }
+
 Index EdgeOutlet::convert(Pairs pairs, Edge* out) {
-  const Index enough_observations = std::min(few_observations, run_.job.observations());
+  const Index enough = enough_observations();
   const bool keeps_all = !criteria_.may_drop_pairs();
   Index kept = 0;
   Index thin = 0;
@@ -39,7 +41,7 @@ Index EdgeOutlet::convert(Pairs pairs, Edge* out) {
     if (!keeps_all && !keeps(pair)) continue;
     const double q = criteria_.discoveries != nullptr ? criteria_.discoveries->q_value(pair.p) : math::not_a_number;
     out[kept++] = {pair.row, pair.col, pair.r, pair.n, pair.p, q};
-    thin += pair.n < enough_observations ? 1 : 0;
+    thin += pair.n < enough ? 1 : 0;
   }
   thin_edges_ += thin;
   return kept;
@@ -71,7 +73,26 @@ std::span<Edge> EdgeOutlet::convert_and_pack(Reducer& reducer, Range pairs) {
   return {next - count, next};
 }
 
-void EdgeOutlet::deliver(Reducer& reducer, Range pairs) {
+bool EdgeOutlet::stays_on_gpu() const {
+  return run_.sinks.gpu_edges && run_.sinks.edges.size() == 1 && run_.plan.device == Device::gpu &&
+         !criteria_.may_drop_pairs() && criteria_.discoveries == nullptr;
+}
+
+void EdgeOutlet::deliver(Reducer& reducer, Index count, const std::function<void()>& between) {
+  if (count > 0 && stays_on_gpu()) {
+    const auto timer = run_.timeline.measure(Phase::write, count * Index{sizeof(Edge)});
+    thin_edges_ += reducer.write_edges(count, run_.sinks.gpu_edges(count), enough_observations());
+    edges_ += count;
+    return;
+  }
+  const Range pairs{0, count};
+  for (Index batch = 0; batch < pairs.pieces(run_.plan.edge_capacity); ++batch) {
+    deliver_batch(reducer, pairs.piece(batch, run_.plan.edge_capacity));
+    between();
+  }
+}
+
+void EdgeOutlet::deliver_batch(Reducer& reducer, Range pairs) {
   const auto timer = run_.timeline.measure(Phase::write, pairs.size() * Index{sizeof(Edge)});
   std::span<Edge> edges;
   if (criteria_.may_drop_pairs()) {

@@ -27,12 +27,17 @@ class EdgeOutlet {
   /// `staging` has room for Plan::edge_capacity edges.
   EdgeOutlet(const Execution& run, Edge* staging, const LastCriteria& criteria);
 
-  /// At most Plan::edge_capacity of a merged reducer's pairs.
-  void deliver(Reducer& reducer, Range pairs);
+  /// Whether edges go straight to Sinks::gpu_edges, so that deliver() belongs on the caller's thread.
+  [[nodiscard]] bool stays_on_gpu() const;
+  /// All `count` pairs of a merged reducer. It calls `between` after each batch.
+  void deliver(
+      Reducer& reducer, Index count, const std::function<void()>& between = [] {});
 
   void summarize(Report& report) const;
 
  private:
+  void deliver_batch(Reducer& reducer, Range pairs);
+  [[nodiscard]] Index enough_observations() const;
   [[nodiscard]] bool keeps(const math::KeptPair& pair) const;
   /// Returns how many of the pairs it keeps.
   Index convert(std::span<const math::KeptPair> pairs, Edge* out);

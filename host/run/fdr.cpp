@@ -33,7 +33,7 @@ Bracket bracket_cut(const math::Bins& bins, const std::vector<Index>& counts, do
 /// Writes the p of every pair within the bracket, and of a few just past it, and returns how many there are.
 Index collect_p_values(const Execution& run, TileFlow& flow, const Bracket& bracket, double* p) {
   Index collected = 0;
-  search_pairs(run, flow, with_most_p({}, run.job, bracket.most_p), true, [&](Reducer& pairs, Index count) {
+  search_pairs(run, flow, with_most_p({}, run.job, bracket.most_p), true, run.writer, [&](Reducer& pairs, Index count) {
     if (collected + count > bracket.pairs) input_changed();
     pairs.read({0, count}, [&](Index first, const Reducer::Values& values) {
       std::ranges::transform(std::get<std::span<const math::KeptPair>>(values), p + collected + first,

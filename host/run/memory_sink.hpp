@@ -26,4 +26,18 @@ class MemorySink : public BlockSink {
   Index rows_;
 };
 
+/// Keeps a copy of a summary's one band.
+class SummarySink : public BandSink {
+ public:
+  explicit SummarySink(Matrix<double>* out) : out_(out) {}
+
+  void write(const Block& band) override {
+    *out_ = Matrix<double>(band.rows.size(), band.columns.size());
+    place(band, out_->view(), 0, 0);
+  }
+
+ private:
+  Matrix<double>* out_;
+};
+
 }  // namespace corr

@@ -29,7 +29,7 @@ void input_changed() { throw InputError("the input changed between two passes ov
 
 /// Panel by panel. One whose pairs overflow the batch has had them counted, and is done again in parts that fit.
 void search_pairs(const Execution& run, TileFlow& flow, const math::Filter& filter, bool p_values,
-                  const BatchConsumer& consume) {
+                  ThreadPool& consuming_thread, const BatchConsumer& consume) {
   std::vector<Index> counts;
   Completion consumed;
   const TileFlow::Guard guard(flow);
@@ -48,7 +48,7 @@ void search_pairs(const Execution& run, TileFlow& flow, const math::Filter& filt
     if (count == 0) return true;
     consumed = Completion();
     flow.watch(consumed);
-    run.writer.spawn(consumed, 1, [&consume, &search, count](Index, int) { consume(search, count); });
+    consuming_thread.spawn(consumed, 1, [&consume, &search, count](Index, int) { consume(search, count); });
     return true;
   };
   for (Index panel = 0; panel < flow.left_panels(); ++panel) {

@@ -5,13 +5,13 @@
 
 namespace corr {
 
-/// Gets a merged reducer, and how many pairs it holds. It runs on the writer thread, one batch after the other.
+/// Gets a merged reducer, and how many pairs it holds.
 using BatchConsumer = std::function<void(Reducer& pairs, Index count)>;
 
 /// One pass that finds all pairs that pass the filter, by row and then column, in batches of Plan::edge_capacity at
 /// most. The next batch is computed while one is consumed.
 void search_pairs(const Execution& run, TileFlow& flow, const math::Filter& filter, bool p_values,
-                  const BatchConsumer& consume);
+                  ThreadPool& consuming_thread, const BatchConsumer& consume);
 
 /// One pass that counts pairs in bins.
 std::vector<Index> count_pairs(const Execution& run, TileFlow& flow, const Histogram& histogram);

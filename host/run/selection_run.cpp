@@ -26,11 +26,7 @@ void select_top_k(const Execution& run, TileFlow& flow, const math::Filter& filt
     Reducer& lists = run.backend.begin(TopLists{rows, filter, edges_need_p(run.job)});
     flow.reduce(panels, lists);
     const std::vector<Index> lengths = lists.merge();
-    const Range pairs{0, std::reduce(lengths.begin(), lengths.end())};
-    for (Index batch = 0; batch < pairs.pieces(run.plan.edge_capacity); ++batch) {
-      outlet.deliver(lists, pairs.piece(batch, run.plan.edge_capacity));
-      flow.report_progress();
-    }
+    outlet.deliver(lists, std::reduce(lengths.begin(), lengths.end()), [&] { flow.report_progress(); });
   }
 }
 
@@ -71,9 +67,9 @@ void run_selection(const Execution& run, TileFlow& flow, Report& report) {
   if (selection.top_k) {
     select_top_k(run, flow, filter, outlet);
   } else {
-    search_pairs(run, flow, filter, edges_need_p(run.job), [&](Reducer& pairs, Index count) {
-      outlet.deliver(pairs, {0, count});
-    });
+    ThreadPool calling_thread(0);
+    search_pairs(run, flow, filter, edges_need_p(run.job), outlet.stays_on_gpu() ? calling_thread : run.writer,
+                 [&](Reducer& pairs, Index count) { outlet.deliver(pairs, count); });
   }
   outlet.summarize(report);
 }

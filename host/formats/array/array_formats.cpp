@@ -67,6 +67,15 @@ std::unique_ptr<Output> create_npy(const MatrixFile& matrix) {
   return std::make_unique<ArrayOutput>(matrix.path, describe);
 }
 
+std::unique_ptr<Output> create_npy_summary(const std::string& path) {
+  return std::make_unique<ArrayOutput>(path, [](const Job& job) {
+    const Index columns = std::ssize(job.selection.summary);
+    const std::string header =
+        make_npy_header(npy_descr(ElementType::f64), fmt::format("({}, {})", job.rows(), columns));
+    return ArrayFormat{Quantity::r, header, {ElementType::f64, job.rows(), columns, std::ssize(header)}, false};
+  });
+}
+
 class NpyEdgeOutput : public Output {
  public:
   using Output::Output;
@@ -153,6 +162,7 @@ FormatHandler npy_handler() {
       .create_matrix = create_npy,
       .holds_triangle = true,
       .create_edges = create_npy_edges,
+      .create_summary = create_npy_summary,
       .saved_size = saved_array_size<npy_header_of>,
       .save = save_array<npy_header_of>};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/bytes.hpp"
 #include "files/output_file.hpp"
@@ -9,8 +10,8 @@
 
 namespace corr {
 
-/// Edges as a structured array of row, col, r and n, with p where the method has one and q where the job controls the
-/// FDR. The header gets their number last, so the file cannot be a pipe.
+/// Edges as a structured array of the job's edge_fields(). The header gets their number last, so the file cannot be a
+/// pipe.
 class NpyEdgeWriter : public EdgeSink {
  public:
   static constexpr Index bytes_needed = 512 * kib;
@@ -22,26 +23,18 @@ class NpyEdgeWriter : public EdgeSink {
   void write(std::span<const Edge> edges) override;
   /// Completes the header. The caller then commits the file.
   void finish();
-  /// After finish(): hands the file's edges to `sink`. Throws InputError if its size or header is wrong.
+  /// After finish(): hands the file's edges to `sink`, with NaN or 0 for the fields that it lacks. Throws InputError if
+  /// its size or header is wrong.
   void read_back(EdgeSink& sink) const;
 
  private:
-  struct Fields {
-    explicit Fields(const Job& job);
-    /// Calls `visit(name, stored, value)` in the file's order, with a `stored` of the type in the file.
-    template <class AnyEdge, class Visit>
-    void for_each(AnyEdge& edge, Visit visit) const;
-    [[nodiscard]] Index bytes() const;
-
-    Precision precision;
-    bool has_p;
-    bool has_q;
-  };
-
   [[nodiscard]] std::string header() const;
+  [[nodiscard]] Index edges_at_once() const { return bytes_needed / edge_bytes_; }
 
   OutputFile& file_;
-  Fields fields_;
+  std::vector<EdgeField> fields_;
+  Precision precision_;
+  Index edge_bytes_;
   Index count_ = 0;
 };
 

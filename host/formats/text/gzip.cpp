@@ -42,6 +42,14 @@ std::string_view deflate_piece(std::string_view text, Content content, char* out
   return deflated;
 }
 
+std::string stored_piece(std::string_view text) {
+  const std::size_t size = text.size();
+  // A block of type 0, with its length and that length's complement (RFC 1951, 3.2.4).
+  std::string bytes(1, '\0');
+  for (const std::size_t byte : {size, size >> 8, ~size, ~size >> 8}) bytes += static_cast<char>(byte);
+  return bytes.append(text);
+}
+
 std::string trailer(const Checksum& whole) {
   std::string bytes{"\x03\0", 2};  // An empty last block.
   for (const std::uint32_t word : {whole.crc, static_cast<std::uint32_t>(whole.bytes)}) {

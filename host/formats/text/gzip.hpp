@@ -30,6 +30,9 @@ Index most_deflated_bytes(Index text_bytes);
 /// Writes blocks that end on a byte and can be followed by others. `out` has room for most_deflated_bytes().
 std::string_view deflate_piece(std::string_view text, Content content, char* out);
 
+/// A piece of under 64 KiB that is not compressed, so that its length depends only on that of the text.
+std::string stored_piece(std::string_view text);
+
 /// What follows the last piece.
 std::string trailer(const Checksum& whole);
 

@@ -1,23 +1,34 @@
 #include "formats/text/text_edges.hpp"
 
+#include <corr/names.hpp>
+
+#include "formats/edge_values.hpp"
+#include "model/selection.hpp"
+
 namespace corr {
 
 TextEdgeWriter::TextEdgeWriter(OutputFile& file, const Job& job, const TextOptions& options, ThreadPool& pool)
     : separator_(options.separator),
       precision_(job.precision),
-      has_p_(traits_of(job.method).p_values != math::PValues::none),
-      has_q_(job.selection.fdr.has_value()),
+      fields_(edge_fields(job)),
       row_names_(job.left->info(), options),
       column_names_(job.right->info(), options),
       stream_(file, options, gzip::Content::phrases, pool) {}
 
 void TextEdgeWriter::write(std::span<const Edge> edges) {
   write_header_once();
-  constexpr Index bytes_beside_names = 4 * number_bytes + 6;
+  const Index bytes_beside_names = std::ssize(fields_) * (number_bytes + 1);
   const auto most_bytes = [&](Index index) {
     return row_names_.most_bytes(edges[index].row) + column_names_.most_bytes(edges[index].col) + bytes_beside_names;
   };
-  stream_.write_each(std::ssize(edges), most_bytes, [&](Index index, char* out) { return put(edges[index], out); });
+  stream_.write_each(std::ssize(edges), most_bytes, [&](Index index, char* out) {
+    for (const EdgeField field : fields_) {
+      out = put(edges[index], field, out);
+      *out++ = separator_;
+    }
+    out[-1] = '\n';
+    return out;
+  });
 }
 
 void TextEdgeWriter::finish() {
@@ -28,25 +39,16 @@ void TextEdgeWriter::finish() {
 void TextEdgeWriter::write_header_once() {
   if (started_) return;
   started_ = true;
-  std::string header = std::string("row,col,r,n") + (has_p_ ? ",p" : "") + (has_q_ ? ",q" : "") + '\n';
-  std::replace(header.begin(), header.end(), ',', separator_);
+  std::string header;
+  for (const EdgeField field : fields_) header.append(name_of(field)).push_back(separator_);
+  header.back() = '\n';
   stream_.write(header);
 }
 
-char* TextEdgeWriter::put(const Edge& edge, char* out) const {
-  const auto append = [&](auto number) {
-    *out++ = separator_;
-    out = put_number(number, out);
-  };
-  out = row_names_.put(edge.row, out);
-  *out++ = separator_;
-  out = column_names_.put(edge.col, out);
-  with_type(precision_, [&](auto type) { append(static_cast<decltype(type)>(edge.r)); });
-  append(edge.n);
-  if (has_p_) append(edge.p);
-  if (has_q_) append(edge.q);
-  *out++ = '\n';
-  return out;
+char* TextEdgeWriter::put(const Edge& edge, EdgeField field, char* out) const {
+  if (field == EdgeField::row) return row_names_.put(edge.row, out);
+  if (field == EdgeField::col) return column_names_.put(edge.col, out);
+  return with_field(field, precision_, [&](auto value_of) { return put_number(value_of(edge), out); });
 }
 
 }  // namespace corr

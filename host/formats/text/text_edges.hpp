@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "formats/text/fields.hpp"
 #include "formats/text/text_stream.hpp"
 #include "model/job.hpp"
@@ -7,8 +9,7 @@
 
 namespace corr {
 
-/// Edges as a table of row, col, r and n, with p where the method has one and q where the job controls the FDR.
-/// Nothing is written before the first edges.
+/// Edges as a table of the job's edge_fields(). Nothing is written before the first edges.
 class TextEdgeWriter : public EdgeSink {
  public:
   /// The file and the pool must outlive it.
@@ -21,12 +22,11 @@ class TextEdgeWriter : public EdgeSink {
 
  private:
   void write_header_once();
-  char* put(const Edge& edge, char* out) const;
+  char* put(const Edge& edge, EdgeField field, char* out) const;
 
   char separator_;
   Precision precision_;
-  bool has_p_;
-  bool has_q_;
+  std::vector<EdgeField> fields_;
   bool started_ = false;
   NameFields row_names_;
   NameFields column_names_;

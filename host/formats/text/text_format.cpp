@@ -6,6 +6,7 @@
 #include "formats/table/read_table.hpp"
 #include "formats/text/text_edges.hpp"
 #include "formats/text/text_matrix.hpp"
+#include "formats/text/text_summary.hpp"
 
 namespace corr {
 namespace {
@@ -163,6 +164,7 @@ FormatHandler text_handler() {
       .create_matrix = create_text,
       .create_edges = create_text_edges,
       .streams_edges = true,
+      .create_summary = create_text_summary,
       .saved_size = saved_text_size,
       .save = save_text};
 }

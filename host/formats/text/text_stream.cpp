@@ -80,14 +80,24 @@ void TextStream::start(Chunk& chunk, Range items, Index most_bytes, const Format
 void TextStream::deliver(Chunk& chunk) {
   chunk.ready.get();
   if (gzip_) {
-    if (checksum_.bytes == 0) file_.write(gzip::header);
+    if (file_.size() == 0) file_.write(gzip::header);
     checksum_.append(chunk.checksum);
   }
   file_.write(chunk.bytes);
 }
 
-void TextStream::finish() {
-  if (gzip_) file_.write(gzip::trailer(checksum_));
+std::string TextStream::as_start_of_file(std::string_view head) const {
+  return gzip_ ? std::string(gzip::header) + gzip::stored_piece(head) : std::string(head);
+}
+
+void TextStream::reserve_head(Index bytes) { file_.write(as_start_of_file(std::string(bytes, ' '))); }
+
+void TextStream::finish(std::string_view head) {
+  if (!head.empty() && !file_.is_stream()) file_.overwrite(0, as_start_of_file(head));
+  if (!gzip_) return;
+  gzip::Checksum whole = gzip::Checksum::of(head);
+  whole.append(checksum_);
+  file_.write(gzip::trailer(whole));
 }
 
 }  // namespace corr

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -61,13 +62,16 @@ class TextStream {
     });
   }
 
-  /// Follows at least one item.
-  void finish();
+  /// Before any item: leaves room for a short text that is known only at the end. Not for pipes.
+  void reserve_head(Index bytes);
+  /// Follows at least one item, or else takes the head, which must fill its room.
+  void finish(std::string_view head = {});
 
  private:
   struct Chunk;
   void start(Chunk& chunk, Range items, Index most_bytes, const Formatter& format);
   void deliver(Chunk& chunk);
+  [[nodiscard]] std::string as_start_of_file(std::string_view head) const;
 
   OutputFile& file_;
   ThreadPool& pool_;

@@ -37,10 +37,6 @@ class GpuReducer : public Reducer {
 
   [[nodiscard]] cudaStream_t stream() const { return setup_.stream.get(); }
   void await_kernels() const;
-  [[nodiscard]] kernels::PValueWish p_value_wish(bool wanted) const;
-
-  /// Waits for the rows' sizes, and returns them. Their starts go to ReducerScratch::starts.
-  std::vector<Index> settle_runs(const std::int32_t* sizes, Index rows) const;
 
   /// Brings values that are ready through the ring. `from` points to the first of them.
   template <class Value>
@@ -57,6 +53,23 @@ class GpuReducer : public Reducer {
   }
 
   const ReducerSetup setup_;
+};
+
+/// A reducer whose values are pairs.
+class PairReducer : public GpuReducer {
+ public:
+  using GpuReducer::GpuReducer;
+
+  void read(Range values, const Take& take) final;
+  Index write_edges(Index count, const EdgeArrays& out, Index few) final;
+
+ protected:
+  /// Returns where these pairs lie in GPU memory, once they are ready. They are at most Plan::edge_capacity.
+  virtual const math::KeptPair* put_in_order(Range pairs) = 0;
+
+  [[nodiscard]] kernels::PValueWish p_value_wish(bool wanted) const;
+  /// Waits for the rows' sizes, and returns them. Their starts go to ReducerScratch::starts.
+  std::vector<Index> settle_runs(const std::int32_t* sizes, Index rows) const;
 };
 
 /// In the order of Reduction's kinds.

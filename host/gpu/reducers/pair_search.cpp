@@ -5,9 +5,9 @@
 namespace corr::gpu {
 namespace {
 
-class PairGatherer final : public GpuReducer {
+class PairGatherer final : public PairReducer {
  public:
-  using GpuReducer::GpuReducer;
+  using PairReducer::PairReducer;
 
   void begin(const Reduction& reduction) override {
     search_ = std::get<PairSearch>(reduction);
@@ -27,9 +27,9 @@ class PairGatherer final : public GpuReducer {
     return lengths;
   }
 
-  void read(Range values, const Take& take) override { download(setup_.scratch.ordered + values.begin, values, take); }
-
  private:
+  const math::KeptPair* put_in_order(Range pairs) override { return setup_.scratch.ordered + pairs.begin; }
+
   [[nodiscard]] const kernels::PairStore& store() const { return setup_.scratch.pairs; }
 
   void queue(const Tile& tile) override {

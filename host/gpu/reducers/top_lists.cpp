@@ -6,9 +6,9 @@
 namespace corr::gpu {
 namespace {
 
-class ListKeeper final : public GpuReducer {
+class ListKeeper final : public PairReducer {
  public:
-  using GpuReducer::GpuReducer;
+  using PairReducer::PairReducer;
 
   void begin(const Reduction& reduction) override {
     lists_ = std::get<TopLists>(reduction);
@@ -22,16 +22,14 @@ class ListKeeper final : public GpuReducer {
     return settle_runs(store().sizes, lists_.rows.size());
   }
 
-  void read(Range values, const Take& take) override {
-    const DeviceScope scope(setup_.context.device);
-    kernels::read_lists(store(),
-                        {setup_.scratch.starts, lists_.rows.size(), lists_.rows.begin, values.begin, values.end},
+ private:
+  const math::KeptPair* put_in_order(Range pairs) override {
+    kernels::read_lists(store(), {setup_.scratch.starts, lists_.rows.size(), lists_.rows.begin, pairs.begin, pairs.end},
                         p_value_wish(lists_.p_values), setup_.scratch.ordered, stream());
     await_kernels();
-    download(setup_.scratch.ordered, values, take);
+    return setup_.scratch.ordered;
   }
 
- private:
   [[nodiscard]] const kernels::ListStore& store() const { return setup_.scratch.lists; }
 
   /// The index of the panel's first list, or -1 if its lists are not held.

@@ -64,6 +64,8 @@ struct RunPlan {
   std::vector<Dropped> dropped{};
   /// The rank of what was regressed out, beyond the constant.
   Index regressors = 0;
+  /// How many summaries each row gets, if that is the result.
+  Index summaries = 0;
 };
 
 }  // namespace corr

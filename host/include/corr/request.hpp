@@ -36,7 +36,7 @@ struct ResultInfo {
 /// The files to write; an empty path is none, and "-" is standard output. The extension gives the format.
 /// They get their names together once the run has succeeded, so a failed run leaves earlier files as they were.
 struct Files {
-  /// The matrix, or the edges.
+  /// The matrix, the edges or the summary.
   std::string out{};
   std::string counts{};
   std::string p_values{};
@@ -63,6 +63,12 @@ struct InMemory {
   /// Whether the sinks' blocks and bands carry n and p.
   bool counts = false;
   bool p_values = false;
+  /// Is set to the result of Selection::summary: a row for each variable, and a column for each summary asked for.
+  /// Band sinks get the same as one band.
+  Matrix<double>* summary = nullptr;
+  /// Instead of `edges`: is called on the caller's thread for GPU memory for the next `count` edges, once or more
+  /// unless there are none. Edges that the GPU selects by top-k, threshold and distance alone then never cross the bus.
+  std::function<EdgeArrays(Index count)> gpu_edges{};
 };
 
 /// How a front hears from a run. All are called on the caller's thread.
@@ -92,7 +98,7 @@ struct Request {
   Reading with_reading{};
   Preparation preparation{};
   Options options{};
-  /// Gives edges instead of a matrix.
+  /// Gives edges instead of a matrix, or with Selection::summary a few numbers for each variable.
   std::optional<Selection> selection{};
   /// Whether files hold only the pairs i < j, in the order of SciPy's squareform.
   bool upper = false;
