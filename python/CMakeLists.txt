@@ -6,7 +6,8 @@ if(NOT nanobind_DIR)
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(corr_python NB_SUPPRESS_WARNINGS module.cpp borrowed_array.cpp)
+nanobind_add_module(corr_python NB_SUPPRESS_WARNINGS arrow_stream.cpp borrowed_array.cpp call.cpp columns.cpp errors.cpp
+                    module.cpp sources.cpp)
 target_link_libraries(corr_python PRIVATE corr_library)
 # The static CUDA runtime stays private, so that it cannot be confused with PyTorch's or CuPy's.
 target_link_options(corr_python PRIVATE LINKER:--exclude-libs,ALL)

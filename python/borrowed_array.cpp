@@ -33,13 +33,14 @@ Kind kind_of(char code) {
   return std::isupper(code) != 0 ? Kind::UInt : Kind::Int;
 }
 
-/// A 1-D array is one row.
+/// A 1-D array is one row, and a 3-D array a stack of matrices.
 void set_layout(Input& array, std::size_t axes, const Index* shape, const Index* strides, Index stride_unit) {
-  if (axes != 1 && axes != 2) throw UsageError("an array must have one or two dimensions");
+  if (axes < 1 || axes > 3) throw UsageError("an array must have one, two or three dimensions");
   array.columns = shape[axes - 1];
   array.column_stride_bytes = strides[axes - 1] * stride_unit;
-  array.rows = axes == 2 ? shape[0] : 1;
-  array.row_stride_bytes = axes == 2 ? strides[0] * stride_unit : array.columns * array.column_stride_bytes;
+  array.rows = axes > 1 ? shape[axes - 2] : 1;
+  array.row_stride_bytes = axes > 1 ? strides[axes - 2] * stride_unit : array.columns * array.column_stride_bytes;
+  if (axes == 3) array = array.stacked(shape[0], strides[0] * stride_unit);
 }
 
 }  // namespace
@@ -72,7 +73,9 @@ void BorrowedArray::borrow_dlpack(nb::handle capsule, void* stream) {
   loan_ = tensor;
   array_.data = tensor->data();
   array_.type = element_type(static_cast<Kind>(tensor->dtype().code), tensor->itemsize());
-  array_.memory = tensor->device_type() == nb::device::cpu::value ? Memory::host : Memory::gpu;
+  const int device = tensor->device_type();
+  const bool on_host = device == nb::device::cpu::value || device == nb::device::cuda_host::value;
+  array_.memory = on_host ? Memory::host : Memory::gpu;
   array_.stream = stream;
   set_layout(array_, tensor->ndim(), tensor->shape_ptr(), tensor->stride_ptr(), static_cast<Index>(tensor->itemsize()));
 }

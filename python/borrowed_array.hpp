@@ -8,7 +8,7 @@
 
 namespace corr::python {
 
-/// The memory of a 1-D or 2-D Python array, held for as long as this lives. Make and destroy it with the GIL held.
+/// The memory of a Python array, held for as long as this lives. Make and destroy it with the GIL held.
 class BorrowedArray {
  public:
   /// Takes an object with the buffer protocol, or a pair of a DLPack capsule and a CUDA stream. None has no data.

@@ -12,6 +12,7 @@ build_packages=(build-essential cmake ninja-build libopenblas-dev libfmt-dev lib
 test_packages=(libgtest-dev libgmock-dev python3-dev python3-venv git libopenblas0-serial libopenblas0-openmp)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck)
 python_packages=(nanobind scikit-build-core pytest hypothesis numpy scipy pandas "dask[array,distributed]" matplotlib)
+python_packages+=(polars pyarrow xarray)
 python_lint_packages=(ruff mypy)
 
 case "${1:-build}" in

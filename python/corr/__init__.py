@@ -10,24 +10,29 @@ import importlib
 from types import ModuleType
 
 from corr import _core
-from corr._api import TestResult, correlate, pairs, test, top_k
+from corr._api import TestResult, correlate, heatmap, pairs, read, test, top_k
 from corr._engines import configure, last_report, release
-from corr.errors import DataWarning, Error, GpuError, InputError, OutOfMemoryError, UsageError
+from corr._inputs import Dataset
+from corr.errors import DataWarning, Error, GpuError, InputError, OutOfMemoryError, UsageError, ValidationError
 
 __version__: str = _core.version
 
 __all__ = [
     "DataWarning",
+    "Dataset",
     "Error",
     "GpuError",
     "InputError",
     "OutOfMemoryError",
     "TestResult",
     "UsageError",
+    "ValidationError",
     "configure",
     "correlate",
+    "heatmap",
     "last_report",
     "pairs",
+    "read",
     "release",
     "test",
     "top_k",

@@ -1,14 +1,12 @@
 """The functions that users call."""
 
 import operator
-import warnings
+import os
 from typing import Any, NamedTuple
 
-from corr import _jobs
-from corr._jobs import By, Device, Math, Method, Missing, Options, Precision, Selection, Sign
-from corr._labels import edge_library, label_edges, label_matrix
-from corr._variables import Variables, read_inputs
-from corr.errors import DataWarning
+from corr import _jobs, _keywords
+from corr._inputs import Dataset
+from corr._keywords import By, Device, Math, Method, Missing, Output, Precision, Sign
 
 
 class TestResult(NamedTuple):
@@ -33,13 +31,15 @@ def correlate(
     device: Device = "auto",
     out: Any = None,
     math: Math = "auto",
+    output: Output | None = None,
+    **keywords: Any,
 ) -> Any:
     """Correlates every variable of x with every other, or with every variable of y.
 
     Args:
-        x: M variables: a NumPy, CuPy or PyTorch array, a DataFrame, or anything that ``np.asarray`` takes.
-            A 1-D input is one variable. NaN, infinities and masked cells are missing.
-        y: K more variables, for an M x K result. pandas objects are aligned by their observations' labels.
+        x: M variables: a NumPy, CuPy or PyTorch array, a data frame, a file's path, what `read` returns, or anything
+            that ``np.asarray`` takes. A 1-D input is one variable. NaN, infinities and masked cells are missing.
+        y: K more variables, for an M x K result. Inputs that both name their observations are matched by name.
         method: The statistic.
         by: Where the variables are. Default: the rows of an array, the columns of a DataFrame.
         missing: ``"pairwise"`` uses what each pair shares, ``"complete"`` drops every observation that has a gap,
@@ -50,11 +50,13 @@ def correlate(
         fisher_z: Return atanh(r).
         upper: Return only the pairs i < j, as a vector in the order of SciPy's ``squareform``.
         device: ``"auto"`` takes the GPU if there is one and the job repays its start-up.
-        out: A float32 or float64 array to fill, which also sets the precision.
+        out: A float32 or float64 array to fill, which also sets the precision; or a path to write instead.
         math: How the GPU multiplies at ``"f32"``.
+        output: ``"frame"`` gives a labelled result for any input: Polars for Polars, xarray for xarray, else pandas.
+        keywords: Any other flag of the command, with underscores. They are listed at the end.
 
     Returns:
-        A matrix of the input's kind, on the input's device.
+        A matrix of the input's kind, on the input's device; or None if `out` is a path.
 
     >>> x = np.array([[1.0, 2, 3, 4], [1, 3, 2, 4], [8, 4, 2, 1]])
     >>> corr.correlate(x, method="spearman").round(3)
@@ -66,12 +68,9 @@ def correlate(
     a  1.0  0.8
     b  0.8  1.0
     """
-    left, right = read_inputs(x, y, by)
-    precision = _precision(precision, method, left, right) if out is None else _jobs.precision_of_out(out, precision)
-    options = Options(method, missing, min_overlap, precision, fisher_z, device, math)
-    (r,), report = _jobs.matrices(left, right, options, upper=bool(upper), out=out)
-    _warn(report.warnings)
-    return label_matrix(r, left, right)
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(fisher_z=fisher_z, upper=upper, out=out, device=device, math=math, output=output)
+    return _jobs.run(x, y, keywords)
 
 
 def test(
@@ -87,6 +86,8 @@ def test(
     upper: bool = False,
     device: Device = "auto",
     math: Math = "auto",
+    output: Output | None = None,
+    **keywords: Any,
 ) -> TestResult:
     """Like `correlate`, with each pair's number of observations and two-sided p-value.
 
@@ -96,11 +97,11 @@ def test(
     >>> r.round(3), n, p.round(3)
     (array([[0.8]]), array([[4]], dtype=int32), array([[0.2]]))
     """
-    left, right = read_inputs(x, y, by)
-    options = Options(method, missing, min_overlap, _precision(precision, method, left, right), fisher_z, device, math)
-    results, report = _jobs.matrices(left, right, options, tests=True, upper=bool(upper))
-    _warn(report.warnings)
-    return TestResult(*(label_matrix(matrix, left, right) for matrix in results))
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(fisher_z=fisher_z, upper=upper, device=device, math=math, output=output)
+    if "out" in keywords or keywords.get("dry_run"):
+        raise TypeError("corr.test takes neither out nor dry_run; use corr.correlate with counts and p_values")
+    return TestResult(*_jobs.run(x, y, keywords, tests=True))
 
 
 # pytest would otherwise collect it from any test module that imports it by name.
@@ -122,7 +123,9 @@ def top_k(
     precision: Precision | None = None,
     device: Device = "auto",
     math: Math = "auto",
-) -> dict[str, Any]:
+    output: Output | None = None,
+    **keywords: Any,
+) -> Any:
     """Finds each variable's k strongest partners, without holding the matrix.
 
     They are listed by row, strongest first, with ties to the lower index. With `threshold` or `fdr`, only those
@@ -135,12 +138,11 @@ def top_k(
     1    1    0  0.800  4  0.200
     2    2    0 -0.959  4  0.041
     """
-    left, right = read_inputs(x, y, by)
-    options = Options(method, missing, min_overlap, _precision(precision, method, left, right), False, device, math)
-    selection = Selection(operator.index(k), threshold, fdr, sign)
-    edges, report = _jobs.edges(left, right, selection, options, library=edge_library(left, right))
-    _warn(report.warnings)
-    return label_edges(edges, left, right)
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(
+        top_k=operator.index(k), threshold=threshold, fdr=fdr, sign=sign, device=device, math=math, output=output
+    )
+    return _jobs.run(x, y, keywords)
 
 
 def pairs(
@@ -157,7 +159,9 @@ def pairs(
     precision: Precision | None = None,
     device: Device = "auto",
     math: Math = "auto",
-) -> dict[str, Any]:
+    output: Output | None = None,
+    **keywords: Any,
+) -> Any:
     """Finds the strong or significant pairs, without holding the matrix. Each is listed once, by row and column.
 
     Args:
@@ -167,26 +171,43 @@ def pairs(
         min_overlap: Default 3. The other arguments are those of `correlate`.
 
     Returns:
-        Arrays of the input's kind, ready for ``pd.DataFrame``: ``row`` and ``col`` (a DataFrame's labels, or else
-        indices), ``r``, ``n``, ``p`` (not for cosine or covariance) and, with `fdr`, ``q``.
+        A dict of arrays of the input's kind, ready for ``pd.DataFrame``: ``row`` and ``col`` (a DataFrame's labels,
+        or else indices), ``r``, ``n``, ``p`` (not for cosine or covariance) and, with `fdr`, ``q``. With
+        ``output="frame"`` it is a data frame, and with ``output="sparse"`` a SciPy CSR array of r.
 
     >>> frame = pd.DataFrame({"a": [1.0, 2, 3, 4], "b": [1.0, 3, 2, 4], "c": [8.0, 4, 2, 1]})
     >>> pd.DataFrame(corr.pairs(frame, threshold=0.9)).round(3)
       row col      r  n      p
     0   a   c -0.959  4  0.041
     """
-    left, right = read_inputs(x, y, by)
-    options = Options(method, missing, min_overlap, _precision(precision, method, left, right), False, device, math)
-    selection = Selection(None, threshold, fdr, sign)
-    edges, report = _jobs.edges(left, right, selection, options, library=edge_library(left, right))
-    _warn(report.warnings)
-    return label_edges(edges, left, right)
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(threshold=threshold, fdr=fdr, sign=sign or "both", device=device, math=math, output=output)
+    return _jobs.run(x, y, keywords)
 
 
-def _precision(precision: Precision | None, method: Method, x: Variables, y: Variables | None) -> Precision:
-    return _jobs.choose_precision(precision, method, x.float64 or (y is not None and y.float64))
+def heatmap(x: Any, path: str | os.PathLike[str], y: Any = None, **keywords: Any) -> None:
+    """Draws the matrix as a PNG picture, without holding it. `correlate` with ``heatmap=`` also returns it.
+
+    Args:
+        keywords: Those of `correlate`, such as ``heatmap_order="input"``, ``heatmap_range=(0.8, 1)`` and
+            ``order_out="order.txt"``.
+    """
+    _jobs.run(x, y, keywords | {"heatmap": path}, keeps=False)
 
 
-def _warn(sentences: list[str]) -> None:
-    for sentence in sentences:
-        warnings.warn(sentence, DataWarning, stacklevel=3)
+def read(x: Any, **keywords: Any) -> Dataset:
+    """Opens a file of any format that corr reads, to look at it or to use it in several calls.
+
+    Args:
+        x: A path, or any other input.
+        keywords: Those of `correlate` that say how to read it, such as ``by``, ``drop`` or ``mask``.
+
+    >>> data = corr.read(pd.DataFrame({"a": [1.0, 2, 3], "b": [2.0, 1, 3]}))
+    >>> data.shape, data.variables
+    ((2, 3), ['a', 'b'])
+    """
+    return _jobs.read(x, keywords)
+
+
+if correlate.__doc__ is not None:
+    correlate.__doc__ += f"\n    All keywords:\n{_keywords.manual()}\n"

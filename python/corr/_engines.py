@@ -1,25 +1,20 @@
 """The process's engines, one for each GPU in use, and their fate across threads, forks and exit."""
 
 import atexit
-import operator
+import json
 import os
-import re
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from corr import _core
-from corr.errors import Error, GpuError, OutOfMemoryError, UsageError
+from corr._keywords import RESOURCES, Keywords, as_typed
+from corr.errors import Error, GpuError
 
 T = TypeVar("T")
 
 _USE_SPAWN = "start processes with multiprocessing.get_context('spawn')"
-
-
-class _Budgets(NamedTuple):
-    gpu_memory: int = 0
-    host_memory: int = 0
-    threads: int = 0
+SETTINGS = frozenset(RESOURCES)
 
 
 class _Slot:
@@ -28,6 +23,7 @@ class _Slot:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.engine: _core.Engine | None = None
+        self.budgets: dict[str, str] = {}
         self.busy = False
 
     def check_idle(self) -> None:
@@ -44,44 +40,45 @@ class _Slot:
 
 
 _slots: dict[int, _Slot] = {}
-_budgets = _Budgets()
-_chosen_gpu: int | None = None
+_settings: dict[str, str] = {}
 _report: _core.Report | None = None
 _forked = False
 _forked_during_call = False
 
 
-def run(gpu: int | None, call: Callable[[_core.Engine], T]) -> tuple[T, _core.Report]:
-    """Takes a turn on that GPU's engine, or on the default one."""
+def run(gpu: int | None, keywords: Keywords, call: Callable[[_core.Engine], _core.Report]) -> None:
     global _report
+    _report = use(gpu, keywords, call)
+
+
+def use(gpu: int | None, keywords: Keywords, call: Callable[[_core.Engine], T]) -> T:
+    """Takes a turn on an engine: that of the GPU where the data is, if any, with the resources among the keywords."""
     if _forked_during_call:
         raise Error(f"this process was forked while another thread was inside corr; {_USE_SPAWN}")
+    settings = _settings if SETTINGS.isdisjoint(keywords) else _settings | _checked(keywords)
     if gpu is None:
-        gpu = _chosen_gpu or 0
+        gpu = int(settings.get("gpu", 0))
     slot = _slots.get(gpu) or _slots.setdefault(gpu, _Slot())
     with slot.lock:
         slot.check_idle()
+        if slot.engine is not None and _without_gpu(settings) != slot.budgets:
+            slot.close()
         try:
             slot.busy = True
             if slot.engine is None:
-                slot.engine = _core.Engine(gpu, *_budgets)
-            result = call(slot.engine)
-            _report = report = slot.engine.last_report()
+                slot.budgets = _without_gpu(settings)
+                slot.engine = _core.Engine(settings | {"gpu": str(gpu)})
+            return call(slot.engine)
         except GpuError as error:
             if _forked:
                 raise GpuError(f"{error}; CUDA does not survive a fork, so {_USE_SPAWN}") from None
             raise
-        except OutOfMemoryError as error:
-            # The engine gives the remedy as a flag of the command.
-            message = re.sub(r"--(host|gpu)-memory (\w+)", r"corr.configure(\1_memory='\2')", str(error))
-            raise OutOfMemoryError(message) from None
         finally:
             slot.busy = False
-    return result, report
 
 
-def chosen_gpu() -> int | None:
-    return _chosen_gpu
+def is_gpu_chosen() -> bool:
+    return "gpu" in _settings
 
 
 def configure(
@@ -93,6 +90,8 @@ def configure(
 ) -> None:
     """Sets what later calls may use. Whatever is left out returns to its default.
 
+    Each is also a keyword of the other functions, for that call alone.
+
     Args:
         gpu: The CUDA device for inputs in host memory. An array on a GPU is always computed there.
         gpu_memory, host_memory: Budgets for corr's own buffers, in bytes or such as ``"4G"`` or ``"512M"``.
@@ -102,16 +101,8 @@ def configure(
     >>> corr.configure(host_memory="2G", threads=4)
     >>> corr.configure()
     """
-    global _budgets, _chosen_gpu
-    budgets = _Budgets(
-        _size("gpu_memory", gpu_memory),
-        _size("host_memory", host_memory),
-        0 if threads is None else _within("threads", threads, 1, 2**31 - 1),
-    )
-    gpu = None if gpu is None else _within("gpu", gpu, 0, 2**31 - 1)
-    # An unused engine costs nothing, and refuses what passes its limits now rather than in the next call.
-    _core.Engine(gpu or 0, *budgets)
-    _budgets, _chosen_gpu = budgets, gpu
+    global _settings
+    _settings = _checked({"gpu": gpu, "gpu_memory": gpu_memory, "host_memory": host_memory, "threads": threads})
     release()
 
 
@@ -125,31 +116,29 @@ def release() -> None:
 
 
 def last_report() -> dict[str, Any] | None:
-    """What this process's last successful call cost, or None before the first.
+    """What this process's last successful call cost, as the file of ``report=`` has it, or None before the first.
 
     >>> _ = corr.correlate(np.eye(3), device="cpu")
     >>> report = corr.last_report()
     >>> report["device"], report["rows"], "multiply" in report["phases"]
     ('cpu', 3, True)
     """
-    return None if _report is None else _report.as_dict()
+    return None if _report is None else json.loads(_report.to_json())
 
 
-def _within(name: str, value: int, least: int, most: int) -> int:
-    if not least <= operator.index(value) <= most:
-        raise UsageError(f"{name} must be from {least} to {most}, not {value}")
-    return operator.index(value)
+def _checked(keywords: Keywords) -> dict[str, str]:
+    settings = {
+        name: str(as_typed(option, keywords[name])).replace(" ", "")
+        for name, option in RESOURCES.items()
+        if keywords.get(name) is not None
+    }
+    # An unused engine costs nothing, and refuses what passes its limits now rather than in the next call.
+    _core.Engine(settings)
+    return settings
 
 
-def _size(name: str, size: int | str | None) -> int:
-    if size is None:
-        return 0
-    if isinstance(size, str):
-        match = re.fullmatch(r"(\d+\.?\d*) ?(?:([KMGT])I?)?B?", size.upper())
-        if match is None:
-            raise UsageError(f"{name} must be a number of bytes or a size such as '4G' or '512M', not {size!r}")
-        size = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
-    return _within(name, size, 1, 2**62)
+def _without_gpu(settings: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in settings.items() if name != "gpu"} if "gpu" in settings else settings
 
 
 def _after_fork() -> None:

@@ -1,138 +1,98 @@
-"""One call of the engine, from variables to unlabelled results. Both the plain and the Dask functions end here."""
+"""One run of the library, from a call's arguments to its result. The plain and the Dask functions both end here."""
 
-import operator
-from typing import Any, Literal, NamedTuple
+import json
+import sys
+import warnings
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from corr import _core, _engines, _labels
+from corr._inputs import Dataset
+from corr._keywords import ALL, Keywords, given, is_path
+from corr._libraries import NUMPY
+from corr._names import names_of
+from corr._receiver import Receiver
+from corr._request import Request
+from corr.errors import DataWarning, UsageError
 
-from corr import _core, _engines
-from corr._libraries import NUMPY, NumPy, library_of
-from corr._variables import Variables
-from corr.errors import UsageError
-
-Method = Literal["pearson", "spearman", "kendall", "bicor", "cosine", "covariance"]
-By = Literal["rows", "columns"]
-Missing = Literal["pairwise", "complete", "propagate", "error"]
-Precision = Literal["f32", "f64"]
-Device = Literal["auto", "gpu", "cpu"]
-Math = Literal["auto", "sgemm", "tensor"]
-Sign = Literal["both", "positive", "negative"]
-
-Edges = dict[str, NDArray[Any]]
-
-FLOAT_TYPES: dict[str, type[np.generic]] = {"f32": np.float32, "f64": np.float64}
+_MATRIX_FILES = ("out", "counts", "p_values")
 
 
-class Options(NamedTuple):
-    method: Method
-    missing: Missing
-    min_overlap: int | None
-    precision: Precision
-    fisher_z: bool
-    device: Device
-    math: Math
-
-    def checked(self) -> _core.Options:
-        method, missing, min_overlap, precision, fisher_z, device, math = self
-        return _core.Options(method, missing, _count(min_overlap), precision, bool(fisher_z), device, math)
+def run(x: Any, y: Any, keywords: Keywords, *, tests: bool = False, keeps: bool = True) -> Any:
+    result, sentences = run_quietly(x, y, keywords, tests=tests, keeps=keeps)
+    warn(sentences)
+    return result
 
 
-class Selection(NamedTuple):
-    top_k: int | None
-    threshold: float | None
-    fdr: float | None
-    sign: Sign
+def run_quietly(
+    x: Any, y: Any, keywords: Keywords, *, tests: bool = False, keeps: bool = True
+) -> tuple[Any, list[str]]:
+    """The result, and the warnings as sentences. Without `keeps`, or with a path as `out`, there are only files."""
+    keywords = given(keywords)
+    out = keywords.pop("out") if "out" in keywords and not is_path(keywords["out"]) else None
+    keeps = keeps and "out" not in keywords
+    output = keywords.get("output")
+    if output is not None:
+        _labels.check_output(output, keeps)
+    request = Request(x, y, keywords)
+    options = request.options
 
-    def checked(self) -> _core.Selection:
-        if self.top_k is None and self.threshold is None and self.fdr is None:
-            raise UsageError("pairs needs a threshold, an fdr or both")
-        threshold, fdr = (None if value is None else float(value) for value in (self.threshold, self.fdr))
-        return _core.Selection(_count(self.top_k), threshold, fdr, self.sign)
+    receiver = Receiver(request.x.library, request.warnings)
+    receiver.labels = output is not None or _labels.come_unasked(request)
+    if receiver.labels and receiver.library.gpu is None:
+        receiver.library = NUMPY
+    if out is not None:
+        receiver.fill(out)
+    receiver.tests, receiver.has_q_values = tests, "fdr" in options
+    receiver.quiet = bool(keywords.get("quiet"))
+    if keeps and "upper" in options:
+        receiver.upper = True
+        # In the request it describes the files.
+        if options.keys().isdisjoint(_MATRIX_FILES):
+            del options["upper"]
 
-
-def choose_precision(precision: Precision | None, method: Method, float64: bool) -> Precision:
-    if precision is not None:
-        return precision
-    return "f64" if float64 or method == "covariance" else "f32"
-
-
-def precision_of_out(out: Any, precision: Precision | None) -> Precision:
-    library_of(out).check_writable(out)
-    dtype = str(out.dtype).removeprefix("torch.")
-    if dtype not in ("float32", "float64"):
-        raise UsageError(f"out must be float32 or float64, not {dtype}")
-    own: Precision = "f32" if dtype == "float32" else "f64"
-    if precision not in (None, own):
-        raise UsageError(f"out is {dtype}, but precision is {precision!r}; leave precision out")
-    return own
-
-
-def matrices(
-    x: Variables,
-    y: Variables | None,
-    options: Options,
-    *,
-    tests: bool = False,
-    upper: bool = False,
-    out: Any = None,
-    gpu: int | None = None,
-) -> tuple[list[Any], _core.Report]:
-    """r alone, or r, n and p, in x's library."""
-    checked = options.checked()
-    if upper and y is not None:
-        raise UsageError("upper needs a symmetric result, so it cannot be used with y")
-    shape = (len(x) * (len(x) - 1) // 2,) if upper else (len(x), len(x if y is None else y))
-    library = x.library if out is None else library_of(out)
-    if out is None:
-        out = library.empty(shape, FLOAT_TYPES[options.precision])
-    elif tuple(out.shape) != shape:
-        raise UsageError(f"out has shape {tuple(out.shape)}, but the result has shape {shape}")
-    elif library.gpu != x.library.gpu:
-        raise UsageError("out must be where x is: both in host memory, or both on the same GPU")
-    results = [out, library.empty(shape, np.int32), library.empty(shape, np.float64)] if tests else [out]
-    r, n, p = map(library.export, results) if tests else (library.export(out), None, None)
-    left, right = _export(x), _export(y)
-    _, report = _engines.run(_gpu_for(x, gpu), lambda engine: engine.correlate(left, right, r, n, p, upper, checked))
-    return results, report
+    call = _core.Call(options, receiver)
+    if call.selects and (out is not None or tests):
+        raise UsageError("a selection gives edges, which cannot fill a matrix; leave out " + ("it" if tests else "out"))
+    if output == "sparse" and not call.selects:
+        raise UsageError('output="sparse" is for edges; use corr.pairs or corr.top_k')
+    if keeps:
+        call.keep_result(tests, receiver.upper)
+    try:
+        if keywords.get("dry_run"):
+            return json.loads(_engines.use(request.x.library.gpu, keywords, call.plan).to_json()), receiver.warnings
+        _engines.run(request.x.library.gpu, keywords, call.run)
+    finally:
+        receiver.finish()
+    return (_labels.labelled(receiver, request, output) if keeps else None), receiver.warnings
 
 
-def edges(
-    x: Variables,
-    y: Variables | None,
-    selection: Selection,
-    options: Options,
-    *,
-    library: NumPy = NUMPY,
-    gpu: int | None = None,
-) -> tuple[Edges, _core.Report]:
-    """The selected pairs, as an array of that library for each field."""
-    checked, criteria = options.checked(), selection.checked()
-    left, right = _export(x), _export(y)
-    real = FLOAT_TYPES[options.precision]
-    dtypes: dict[str, type[np.generic]] = {"row": np.int64, "col": np.int64, "r": real, "n": np.int32}
-    if checked.has_p_values:
-        dtypes["p"] = np.float64
-    if selection.fdr is not None:
-        dtypes["q"] = np.float64
-
-    def select(engine: _core.Engine) -> Edges:
-        found = engine.select(left, right, criteria, checked)
-        arrays = {field: library.empty((len(found),), dtype) for field, dtype in dtypes.items()}
-        engine.split(found, {field: library.export(array) for field, array in arrays.items()})
-        return arrays
-
-    return _engines.run(_gpu_for(x, gpu), select)
+def read(x: Any, keywords: Keywords) -> Dataset:
+    keywords = given(keywords)
+    for name in keywords:
+        if (ALL[name].step != "read" or name.startswith("with_")) and name not in _engines.SETTINGS:
+            raise UsageError(
+                f"corr.read only reads, so it does not take {name}; give that to the function that computes"
+            )
+    request = Request(x, None, keywords)
+    origin = request.x
+    if len(request.members) > 1:
+        raise UsageError("corr.read takes one input at a time")
+    if callable(origin.data):
+        request.options["input"] = (origin.data(names_of(origin.labels), names_of(origin.observations)),)
+    receiver = Receiver(NUMPY, request.warnings)
+    receiver.quiet = True
+    source = _engines.use(origin.library.gpu, keywords, _core.Call(request.options, receiver).read)
+    warn(receiver.warnings)
+    return Dataset(source, origin, request.options)
 
 
-def _export(variables: Variables | None) -> object:
-    return None if variables is None else variables.library.export(variables.values)
+def warn(sentences: list[str]) -> None:
+    for sentence in sentences:
+        warnings.warn(sentence, DataWarning, stacklevel=_frames_in_package())
 
 
-def _gpu_for(x: Variables, preferred: int | None) -> int | None:
-    return preferred if x.library.gpu is None else x.library.gpu
-
-
-def _count(value: int | None) -> int | None:
-    """Python's integers are unbounded; the engine treats all huge ones alike."""
-    return None if value is None else max(-(2**62), min(operator.index(value), 2**62))
+def _frames_in_package() -> int:
+    frame, count = sys._getframe(), 0
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("corr."):
+        frame, count = frame.f_back, count + 1
+    return count

@@ -1,5 +1,7 @@
 """The array libraries: how each one's arrays reach the engine, and how results become arrays of its own."""
 
+import importlib
+import math
 import sys
 from typing import Any
 
@@ -8,6 +10,8 @@ from numpy.typing import NDArray
 
 from corr import _core
 from corr.errors import InputError, UsageError
+
+FLOAT_TYPES: dict[str, type[np.generic]] = {"f32": np.float32, "f64": np.float64}
 
 # Tells a DLPack producer not to synchronize: the engine itself waits for the stream that comes with the capsule.
 _NO_SYNC = -1
@@ -19,17 +23,20 @@ class NumPy:
     gpu: int | None = None
 
     def readable(self, x: Any, name: str) -> tuple[Any, bool]:
-        """The array as the engine can read it, copied only if it must be, and whether it was float64."""
+        """The array as the engine can read it, copied only if it must be, and whether integers became float64."""
+        if type(x) is not np.ndarray:
+            x = _with_masks(x)
         array = np.asarray(x)
-        kind, size = array.dtype.kind, array.dtype.itemsize
+        kind = array.dtype.kind
         if kind not in "biuf":
-            raise _not_real(name, array.dtype)
-        if size > 8:
+            raise _not_an_array(name, x) if array.dtype == object and not array.ndim else _not_real(name, array.dtype)
+        if array.dtype.itemsize > 8:
             array = array.astype(np.float64)
-        if type(x) is not np.ndarray and np.ma.is_masked(x):
-            array = array.astype(np.promote_types(array.dtype, np.float32))
-            array[x.mask] = np.nan
-        return array, kind == "f" and size >= 8
+        if array is x or not np.ma.is_masked(x):
+            return array, False
+        array = array.astype(np.promote_types(array.dtype, np.float32))
+        array[x.mask] = np.nan
+        return array, kind != "f"
 
     def check_writable(self, out: Any) -> None:
         if not isinstance(out, np.ndarray) or isinstance(out, np.ma.MaskedArray):
@@ -42,8 +49,7 @@ class NumPy:
         return array
 
     def empty(self, shape: tuple[int, ...], dtype: type[np.generic]) -> Any:
-        rows = shape[0] if len(shape) == 2 else 1
-        return np.ndarray(shape, dtype, _core.allocate(rows, shape[-1] * np.dtype(dtype).itemsize))
+        return np.ndarray(shape, dtype, _core.allocate(math.prod(shape[:-1]), shape[-1] * np.dtype(dtype).itemsize))
 
     def from_host(self, array: NDArray[Any]) -> Any:
         return array
@@ -61,7 +67,7 @@ class CuPy(NumPy):
         if x.dtype.kind not in "biuf":
             raise _not_real(name, x.dtype)
         with self.cupy.cuda.Device(self.gpu):
-            return x.astype(np.promote_types(x.dtype, np.float32), copy=False), x.dtype == np.float64
+            return x.astype(np.promote_types(x.dtype, np.float32), copy=False), x.dtype.kind != "f"
 
     def check_writable(self, out: Any) -> None:
         _check_not_broadcast(out.shape, out.strides)
@@ -96,10 +102,10 @@ class PyTorch(NumPy):
         if x.is_complex() or x.is_quantized:
             raise _not_real(name, x.dtype)
         tensor = x.detach().resolve_neg() if x.requires_grad or x.is_neg() else x
-        engine_reads = (torch.float32, torch.float64, *(() if x.is_cuda else (torch.float16, torch.bfloat16)))
-        if x.dtype not in engine_reads and (x.is_cuda or x.is_floating_point()):
-            tensor = tensor.to(torch.float32 if x.element_size() <= 2 else torch.float64)
-        return tensor, x.dtype == torch.float64
+        is_float8 = x.is_floating_point() and x.element_size() == 1
+        if is_float8 or (x.is_cuda and x.dtype not in (torch.float32, torch.float64)):
+            return tensor.to(torch.float32 if x.element_size() <= 2 else torch.float64), True
+        return tensor, False
 
     def check_writable(self, out: Any) -> None:
         if out.requires_grad:
@@ -130,6 +136,14 @@ def is_instance(x: object, module: str, name: str) -> bool:
     return isinstance(x, getattr(sys.modules.get(module), name, ()))
 
 
+def optional_module(name: str, needed_by: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        package = name.partition(".")[0]
+        raise ImportError(f"{needed_by} needs {package}; pip install {package}") from error
+
+
 def library_of(x: object) -> NumPy:
     if isinstance(x, np.ndarray):
         return NUMPY
@@ -140,6 +154,17 @@ def library_of(x: object) -> NumPy:
     return NUMPY
 
 
+def _with_masks(x: Any) -> Any:
+    """``np.asarray`` would drop the masks of the arrays in a list."""
+    return np.ma.stack([np.ma.asarray(_with_masks(item)) for item in x]) if _lists_masked_arrays(x) else x
+
+
+def _lists_masked_arrays(x: Any) -> bool:
+    if not isinstance(x, list | tuple) or not x or np.isscalar(x[0]):
+        return False
+    return any(isinstance(item, np.ma.MaskedArray) or _lists_masked_arrays(item) for item in x)
+
+
 def _check_not_broadcast(shape: tuple[int, ...], strides: tuple[int, ...]) -> None:
     if 0 not in shape and any(length > 1 and stride == 0 for length, stride in zip(shape, strides, strict=True)):
         raise UsageError("out repeats its elements along an axis; pass an array that is not broadcast")
@@ -147,3 +172,8 @@ def _check_not_broadcast(shape: tuple[int, ...], strides: tuple[int, ...]) -> No
 
 def _not_real(name: str, dtype: object) -> TypeError:
     return TypeError(f"{name} has dtype {dtype}, but must be a dense array of real numbers; convert it to floats")
+
+
+def _not_an_array(name: str, x: object) -> TypeError:
+    kind = f"{type(x).__module__.partition('.')[0]}.{type(x).__name__}".removeprefix("builtins.")
+    return TypeError(f"{name} is of type {kind}, which corr cannot read; pass an array, a data frame or a path")

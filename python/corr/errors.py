@@ -22,5 +22,9 @@ class OutOfMemoryError(MemoryError, Error):
     """A failed allocation, or a budget that is too small."""
 
 
+class ValidationError(Error, ArithmeticError):
+    """With ``validate``: the result differs from the float64 reference. No file was kept."""
+
+
 class DataWarning(RuntimeWarning):
-    """The data has missing cells or constant variables, or edges rest on few observations."""
+    """Something to know about a result: missing cells, constant variables, repeated names, dropped observations."""

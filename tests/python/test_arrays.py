@@ -85,6 +85,13 @@ def test_masked_cells_are_missing_and_stay_untouched():
     np.testing.assert_array_equal(masked.data, counts)
 
 
+def test_a_list_keeps_its_masks():
+    rows = [X[0], *np.ma.masked_greater(X[1:], 2)]
+    assert any(np.ma.is_masked(row) for row in rows)
+    with pytest.warns(corr.DataWarning, match="missing"):
+        assert_close(corr.correlate(rows), corr.correlate(np.vstack([X[0], np.where(X[1:] > 2, np.nan, X[1:])])))
+
+
 def test_shapes():
     assert_close(corr.correlate(X.T, by="columns"), R)
     assert_close(corr.correlate(X.tolist()), R)
@@ -132,16 +139,19 @@ def test_out_is_filled(layout, dtype, precision):
         ({"out": unaligned(np.empty((7, 7)))}, corr.UsageError, "aligned"),
         ({"out": X[:, :7]}, corr.UsageError, "overlaps"),
         ({"out": [[0.0] * 7] * 7}, TypeError, "list"),
-        ({"method": "Pearson"}, corr.UsageError, "'pearson', 'spearman'.*not 'Pearson'"),
-        ({"missing": None}, corr.UsageError, "missing must be"),
-        ({"precision": "f16"}, corr.UsageError, "precision must be"),
-        ({"device": "cuda"}, corr.UsageError, "device must be"),
+        ({"method": "Pearson"}, corr.UsageError, r"method: expected pearson\|spearman.*not 'Pearson'"),
+        ({"missing": 0}, corr.UsageError, "missing: expected"),
+        ({"precision": "f16"}, corr.UsageError, "precision: expected"),
+        ({"device": "cuda"}, corr.UsageError, "device: expected"),
         ({"by": 0}, corr.UsageError, "by must be"),
         ({"min_overlap": -1}, corr.UsageError, "overlap"),
         ({"min_overlap": 2.5}, TypeError, "integer"),
         ({"y": X, "upper": True}, corr.UsageError, "upper"),
         ({"y": X[:, 1:]}, ValueError, "23"),
-        ({"x": X[None]}, corr.InputError, "3 dimensions"),
+        ({"x": X[None, None]}, corr.InputError, "4 dimensions"),
+        ({"x": {"a": X[0]}}, TypeError, "x is of type dict"),
+        ({"y": (row for row in X)}, TypeError, "y is of type generator"),
+        ({"metod": "kendall"}, TypeError, "'metod'; did you mean 'method'"),
         ({"x": 1.0}, corr.InputError, "0 dimensions"),
         ({"x": X[:0]}, corr.InputError, "x"),
         ({"x": X[:, :0]}, corr.InputError, "x"),

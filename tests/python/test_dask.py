@@ -3,18 +3,19 @@
 import os
 import signal
 import time
+import types
 
 import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_worker
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corr
-from corr.dask import _tasks
+from corr.dask import _tasks, _workers
 from samples import METHODS, assert_close, assert_same_edges, grouped
 
 pytestmark = pytest.mark.filterwarnings("ignore::corr.DataWarning")
@@ -133,6 +134,47 @@ def test_thin_edges_get_a_warning():
         corr.dask.top_k(grouped(8, 12, gaps=0.3), 2, block_size=4)
 
 
+def test_keywords_reach_every_block_or_are_named():
+    x = np.exp(grouped(9, 30))
+    r = corr.dask.correlate(x, transform="log-returns", block_size=4).compute()
+    assert_close(r, np.corrcoef(np.diff(np.log(x))))
+    for keyword, value in {"validate": True, "heatmap": "r.png", "upper": True}.items():
+        with pytest.raises(corr.UsageError, match=f"cannot take {keyword}"):
+            corr.dask.correlate(x, **{keyword: value})
+
+
+def test_query_planning(run_script):
+    script = """
+        import dask.array as da, numpy as np, corr.dask
+        x = np.random.default_rng(0).normal(size=(9, 30))
+        x[2, 3] = np.nan
+        lazy = da.from_array(x.T, chunks=(7, 5)) + 1
+        assert hasattr(lazy, "expr")
+        on = {"by": "columns", "block_size": 4, "missing": "complete"}
+        expected = np.corrcoef(np.delete(x, 3, axis=1))
+        r = corr.dask.correlate(lazy, **on)
+        np.testing.assert_allclose(r.compute(), expected)
+        np.testing.assert_allclose((2 * r[5:, :3]).compute(), 2 * expected[5:, :3])
+        np.testing.assert_allclose(corr.dask.correlate(lazy[:, 0], lazy, **on).compute(), expected[:1])
+        np.testing.assert_allclose(corr.dask.pairs(lazy, fdr=1, **on)["r"], expected[np.triu_indices(9, 1)])
+        print(len(corr.dask.top_k(lazy, 2, **on)["r"]))
+    """
+    assert run_script(script, DASK_ARRAY__QUERY_PLANNING="True") == "18"
+
+
+@pytest.mark.parametrize(
+    ("visible", "expected"),
+    [
+        ([None] * 4, [0, 1, 2, 0]),
+        (["4,6,10"] * 4, [0, 1, 2, 0]),
+        (["GPU-b, GPU-a, GPU-c"] * 3, [1, 0, 2]),
+        (["0,1,2", "1,2,0", "2,0,1"], [0, 0, 0]),
+    ],
+)
+def test_workers_take_different_gpus(visible, expected):
+    assert [_workers.gpu_of_worker(number, 3, listed) for number, listed in enumerate(visible)] == expected
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -149,6 +191,15 @@ def test_a_cluster_of_processes(client):
     assert np.array_equal(r, r.T)
     assert_same_edges(edges, corr.pairs(x, fdr=1e-4, precision="f64"))
     assert list(client.run(lambda: len(corr._engines._slots)).values()) == [1, 1]
+
+
+def test_workers_without_numbers_count_those_of_their_machine(client):
+    def number():
+        worker = types.SimpleNamespace(name="unnumbered", address=get_worker().address)
+        return _workers._number_of.__wrapped__(worker)
+
+    numbers = [client.submit(number, workers=address, pure=False) for address in client.nthreads()]
+    assert sorted(client.gather(numbers)) == [0, 1]
 
 
 @pytest.mark.parametrize("job", ["correlate", "top_k"])

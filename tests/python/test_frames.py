@@ -1,5 +1,7 @@
 """pandas objects, in and out."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,10 +67,10 @@ def test_two_frames_align_by_index(frame):
 
 
 def test_labels_that_cannot_be_aligned(frame):
-    with pytest.raises(corr.InputError, match="in common"):
+    with pytest.raises(corr.InputError, match="share the name of no observation"):
         corr.correlate(frame, frame.reset_index(drop=True))
     repeated = frame.iloc[[0, *range(30)]]
-    with pytest.raises(corr.InputError, match=r"y has the observation .*2020-01-01.* more than once"):
+    with pytest.raises(corr.InputError, match="y: several observations are named '2020-01-01'"):
         corr.correlate(frame, repeated)
     assert_equal_frames(corr.correlate(repeated, repeated), repeated.corr())
 
@@ -103,3 +105,69 @@ def test_edges_carry_labels(frame):
 def test_out_backs_the_frame(frame):
     out = np.empty((5, 5))
     assert np.shares_memory(corr.correlate(frame, out=out).to_numpy(), out)
+
+
+@pytest.mark.parametrize(
+    "relabel",
+    [
+        lambda index: index.as_unit("s"),
+        lambda index: pd.Index(index.date),
+        lambda index: index.strftime("%Y-%m-%d"),
+    ],
+)
+def test_a_date_is_the_same_label_in_any_form(frame, relabel):
+    assert_equal_frames(corr.correlate(frame, frame.set_axis(relabel(frame.index))[::-1]), frame.corr())
+
+
+def test_equal_labels_of_different_types_are_matched(frame):
+    hours = frame.set_axis(pd.date_range("2020-01-01", periods=30, freq="h", tz="UTC"))
+    assert_equal_frames(corr.correlate(hours, hours.tz_convert("Asia/Tokyo")[::-1]), frame.corr())
+    numbered = frame.reset_index(drop=True)
+    assert_equal_frames(corr.correlate(numbered, numbered.set_axis(np.arange(30.0))[::-1]), frame.corr())
+    assert_equal_frames(corr.correlate(numbered, numbered[:20]), frame[:20].corr())
+
+
+def test_dropped_observations_and_repeated_names_are_told(frame):
+    with pytest.warns(corr.DataWarning, match="20 observations, of 30 and 20"):
+        corr.correlate(frame, frame[:20])
+    with pytest.warns(corr.DataWarning, match="duplicate name.*'twin'"):
+        corr.top_k(frame.set_axis(["twin", "a", "twin", "b", "c"], axis=1), 1)
+    with pytest.warns(corr.DataWarning, match="among the observations.*'2020-01-01'"):
+        corr.correlate(frame.iloc[[0, *range(30)]])
+
+
+def test_returns_are_taken_oldest_first(frame):
+    prices = np.exp(frame.fillna(0))
+    assert_equal_frames(corr.correlate(prices[::-1], transform="returns"), prices.pct_change().corr())
+
+
+def test_index_and_numeric_only(frame):
+    table = frame.rename_axis("day").reset_index().assign(word="text")
+    assert_equal_frames(corr.correlate(table, numeric_only=True), frame.corr())
+    assert_equal_frames(corr.correlate(table[::-1], frame, index="day", numeric_only=True), frame.corr())
+    with pytest.raises(corr.UsageError, match="index='night'"):
+        corr.correlate(frame, index="night")
+    with pytest.raises(corr.UsageError, match="numeric_only"):
+        corr.correlate(frame.to_numpy(), numeric_only=True)
+
+
+@pytest.mark.parametrize("by", ["columns", "rows"])
+def test_every_kind_of_column_is_read_where_it_lies(by):
+    x = np.round(10 * grouped(8, 700))
+    dtypes = ["int8", "float16", ">f4", "int64", "Int32", "Float32", "double[pyarrow]", "int16[pyarrow]"]
+    mixed = pd.DataFrame({dtype: pd.Series(row).astype(dtype) for dtype, row in zip(dtypes, x, strict=True)})
+    mixed.iloc[5, 4:], x[4:, 5] = pd.NA, np.nan
+    expected = corr.correlate(x[:, 3:], by="rows" if by == "columns" else "columns")
+    assert_close(corr.correlate(mixed[3:], by=by), expected)
+
+
+@pytest.mark.parametrize("dtypes", [["float32", "int16", "Float64", "bool"], ["float64"] * 4])
+def test_separate_columns_are_not_copied(dtypes):
+    x = 3 * grouped(4, 200_000)
+    separate = pd.DataFrame({i: pd.Series(x[i]).astype(dtype) for i, dtype in enumerate(dtypes)}, copy=False)
+    tracemalloc.start()
+    r = corr.correlate(separate)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 50
+    assert_equal_frames(r, separate.corr())

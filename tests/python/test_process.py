@@ -1,6 +1,7 @@
 """The engine's life: reuse, budgets, threads, signals, forks and exit."""
 
 import os
+import re
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -77,6 +78,38 @@ def test_budgets(default_resources):
 def test_bad_settings_are_named(setting):
     with pytest.raises(corr.UsageError, match=next(iter(setting))):
         corr.configure(**setting)
+
+
+def test_resources_are_keywords_for_one_call():
+    x = grouped(300, 300)
+    corr.correlate(x, device="cpu", threads=1, host_memory="8 MiB")
+    assert corr.last_report()["plan"]["threads"] == 1
+    with pytest.raises(MemoryError):
+        corr.correlate(x, device="cpu", host_memory=1000)
+    assert_close(corr.correlate(x), np.corrcoef(x))
+
+
+def test_a_long_call_shows_a_bar_on_a_terminal_and_clears_it(run_script):
+    script = """
+        import io
+
+        class Terminal(io.StringIO):
+            def isatty(self):
+                return True
+
+            def flush(self):
+                if self.getvalue().count("%") == 1 and self.getvalue()[-1] != "\\r":
+                    raise KeyboardInterrupt
+
+        sys.stderr = terminal = Terminal()
+        works()
+        assert terminal.getvalue() == ""
+        try:
+            endless()
+        except KeyboardInterrupt:
+            print(terminal.getvalue().replace("\\r", "|").replace(" ", ""))
+    """
+    assert re.fullmatch(r"\|\[\]0%(\d+:\d\dleft)?\|\|", run_script(ENDLESS + script))
 
 
 def test_report():

@@ -7,10 +7,12 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from dask.highlevelgraph import HighLevelGraph
 
-from corr._jobs import FLOAT_TYPES, By, Device, Edges, Math, Method, Missing, Options, Precision, Selection, Sign
+from corr._keywords import By, Device, Keywords, Math, Method, Missing, Precision, Sign, given
+from corr._libraries import FLOAT_TYPES
+from corr._receiver import Edges
 from corr.dask import _fdr, _tasks
+from corr.dask._graphs import array_of
 from corr.dask._grid import Grid, fold, make_grid
 from corr.errors import DataWarning
 
@@ -38,6 +40,7 @@ def correlate(
     device: Device = "auto",
     math: Math = "auto",
     block_size: int | None = None,
+    **keywords: Any,
 ) -> Any:
     """`corr.correlate` as a lazy Dask array. Without y, one triangle is computed and mirrored.
 
@@ -51,20 +54,19 @@ def correlate(
     array([[1. , 0.8],
            [0.8, 1. ]])
     """
-    grid = make_grid(x, y, by, missing, block_size, _MATRIX_SIDE)
-    options = Options(method, missing, min_overlap, grid.precision(precision, method), fisher_z, device, math)
-    _tasks.rehearse(options)
-    name = "correlate-" + dask.base.tokenize(grid.left, grid.right, grid.symmetric, tuple(options))
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(fisher_z=fisher_z, device=device, math=math)
+    grid = make_grid(x, y, keywords, {}, block_size, _MATRIX_SIDE)
+    name = "correlate-" + dask.base.tokenize(grid.left, grid.right, grid.symmetric, grid.keywords)
+    left, right = grid.left.__dask_keys__(), grid.right.__dask_keys__()
     tasks: dict[tuple[str, int, int], tuple[Any, ...]] = {}
-    for block in grid.blocks(options):
+    for block in grid.blocks():
         i, j = block.place
-        partners = None if block.diagonal else (grid.right.name, j, 0)
-        tasks[name, i, j] = (block.matrix, (grid.left.name, i, 0), partners)
+        tasks[name, i, j] = (block.matrix, left[i][0], None if block.diagonal else right[j][0])
         if grid.symmetric and i != j:
             tasks[name, j, i] = (np.transpose, (name, i, j))
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[grid.left, grid.right])
-    meta = da.utils.meta_from_array(grid.left, dtype=FLOAT_TYPES[options.precision])
-    return da.Array(graph, name, (grid.left.chunks[0], grid.right.chunks[0]), meta=meta)
+    meta = da.utils.meta_from_array(grid.left, dtype=FLOAT_TYPES[grid.keywords["precision"]])
+    return array_of(name, tasks, [grid.left, grid.right], (grid.left.chunks[0], grid.right.chunks[0]), meta)
 
 
 def top_k(
@@ -83,6 +85,7 @@ def top_k(
     device: Device = "auto",
     math: Math = "auto",
     block_size: int | None = None,
+    **keywords: Any,
 ) -> Edges:
     """`corr.top_k`, reduced on the workers. It runs at once and returns NumPy arrays.
 
@@ -90,10 +93,10 @@ def top_k(
     >>> corr.dask.top_k(x, 1)["col"]
     array([2, 0, 0])
     """
-    selection = Selection(operator.index(k), threshold, fdr, sign)
-    grid = make_grid(x, y, by, missing, block_size, _SELECTION_SIDE if fdr is None else _MATRIX_SIDE)
-    options = Options(method, missing, min_overlap, grid.precision(precision, method), False, device, math)
-    return _select(grid, selection, options)
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(device=device, math=math)
+    selection = {"top_k": operator.index(k), "threshold": threshold, "fdr": fdr, "sign": sign}
+    return _select(x, y, keywords, selection, block_size)
 
 
 def pairs(
@@ -111,6 +114,7 @@ def pairs(
     device: Device = "auto",
     math: Math = "auto",
     block_size: int | None = None,
+    **keywords: Any,
 ) -> Edges:
     """`corr.pairs`, reduced on the workers. It runs at once and returns NumPy arrays.
 
@@ -119,21 +123,21 @@ def pairs(
     >>> edges["row"], edges["col"]
     (array([0]), array([2]))
     """
-    grid = make_grid(x, y, by, missing, block_size, _SELECTION_SIDE if fdr is None else _MATRIX_SIDE)
-    options = Options(method, missing, min_overlap, grid.precision(precision, method), False, device, math)
-    return _select(grid, Selection(None, threshold, fdr, sign), options)
+    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
+    keywords.update(device=device, math=math)
+    return _select(x, y, keywords, {"threshold": threshold, "fdr": fdr, "sign": sign}, block_size)
 
 
-def _select(grid: Grid, selection: Selection, options: Options) -> Edges:
-    _tasks.rehearse(options, selection)
-    if options.min_overlap is None:
-        options = options._replace(min_overlap=_SELECTION_MIN_OVERLAP)
-    if selection.fdr is None:
-        edges = _strongest(grid, selection, options)
+def _select(x: Any, y: Any, keywords: Keywords, selection: Keywords, block_size: int | None) -> Edges:
+    selection = given(selection)
+    grid = make_grid(x, y, keywords, selection, block_size, _MATRIX_SIDE if "fdr" in selection else _SELECTION_SIDE)
+    grid.keywords.setdefault("min_overlap", _SELECTION_MIN_OVERLAP)
+    if "fdr" not in selection:
+        edges = _strongest(grid, selection)
     else:
-        edges = _fdr.significant(grid, selection, options)
-        if selection.top_k is not None:
-            edges = _fdr.among(_strongest(grid, selection._replace(fdr=None), options), edges, grid)
+        edges = _fdr.significant(grid, selection)
+        if "top_k" in selection:
+            edges = _fdr.among(_strongest(grid, selection | {"fdr": None}), edges, grid)
     thin = np.count_nonzero(edges["n"] < min(_FEW_OBSERVATIONS, grid.left.shape[1]))
     if thin:
         message = f"{thin} edges rest on fewer than {_FEW_OBSERVATIONS} observations because of gaps; raise min_overlap"
@@ -141,10 +145,10 @@ def _select(grid: Grid, selection: Selection, options: Options) -> Edges:
     return edges
 
 
-def _strongest(grid: Grid, selection: Selection, options: Options) -> Edges:
+def _strongest(grid: Grid, selection: Keywords) -> Edges:
     """Selects in each block, and merges along each band of rows. A top-k list needs the blocks on both sides."""
     bands: list[list[Any]] = [[] for _ in grid.left.chunks[0]]
-    for block in grid.blocks(options, both_triangles=selection.top_k is not None):
+    for block in grid.blocks(both_triangles="top_k" in selection):
         bands[block.place[0]].append(grid.submit(block.edges, block, selection))
-    merged = (fold(_tasks.merge, band, selection.top_k) for band in bands)
+    merged = (fold(_tasks.merge, band, selection.get("top_k")) for band in bands)
     return _tasks.concatenate(dask.compute(*merged))

@@ -11,7 +11,8 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from corr._jobs import Edges, Options, Selection
+from corr._keywords import Keywords
+from corr._receiver import Edges
 from corr.dask._grid import Grid, fold
 from corr.dask._tasks import Block, concatenate, merge, take
 
@@ -20,20 +21,19 @@ _BIN_SHIFT = 48
 _BINS = (int(np.float64(1).view(np.int64)) >> _BIN_SHIFT) + 1
 
 
-def significant(grid: Grid, selection: Selection, options: Options) -> Edges:
+def significant(grid: Grid, selection: Keywords) -> Edges:
     """The pairs that pass the FDR, the threshold and the sign, each once, with their q-values."""
-    assert selection.fdr is not None
-    blocks = list(grid.blocks(options))
+    blocks = list(grid.blocks())
     histogram = fold(_total, [grid.submit(_histogram, block, block) for block in blocks]).compute()
     family = int(histogram.sum())
-    bound = _bound(histogram, selection.fdr)
+    bound = _bound(histogram, selection["fdr"])
 
     found = dask.compute(*(grid.submit(_candidates, block, block, bound, selection) for block in blocks))
     p = np.sort(np.concatenate([p for p, _ in found]))
     q = np.minimum.accumulate((p * family / np.arange(1, len(p) + 1))[::-1])[::-1]
     edges = concatenate([edges for _, edges in found])
     edges["q"] = q[np.searchsorted(p, edges["p"])]
-    return merge([take(edges, edges["q"] <= selection.fdr)], None)
+    return merge([take(edges, edges["q"] <= selection["fdr"])], None)
 
 
 def among(edges: Edges, passed: Edges, grid: Grid) -> Edges:
@@ -59,7 +59,7 @@ def _family(p: NDArray[np.float64], block: Block) -> NDArray[np.bool_]:
 
 
 def _histogram(x: Any, y: Any, block: Block) -> NDArray[np.int64]:
-    _, _, p = block.tests(x, y)
+    _, _, p = block.tests(x, y, {})
     return np.bincount(p[_family(p, block)].view(np.int64) >> _BIN_SHIFT, minlength=_BINS)
 
 
@@ -67,13 +67,13 @@ def _total(histograms: Sequence[NDArray[np.int64]]) -> Any:
     return np.sum(histograms, axis=0)
 
 
-def _candidates(x: Any, y: Any, block: Block, bound: float, selection: Selection) -> tuple[NDArray[Any], Edges]:
+def _candidates(x: Any, y: Any, block: Block, bound: float, selection: Keywords) -> tuple[NDArray[Any], Edges]:
     """All p-values up to the bound, which the ranking needs, and those of their pairs that pass the other criteria."""
-    r, n, p = block.tests(x, y)
+    r, n, p = block.tests(x, y, {})
     at = np.nonzero(_family(p, block) & (p <= bound))
     edges = {"row": at[0] + block.first_row, "col": at[1] + block.first_column, "r": r[at], "n": n[at], "p": p[at]}
     value = edges["r"].astype(np.float64)
-    kept = np.abs(value) >= (selection.threshold or 0)
-    if selection.sign != "both":
-        kept &= value > 0 if selection.sign == "positive" else value < 0
+    kept = np.abs(value) >= selection.get("threshold", 0)
+    if selection["sign"] != "both":
+        kept &= value > 0 if selection["sign"] == "positive" else value < 0
     return edges["p"], take(edges, kept)

@@ -11,9 +11,11 @@ import dask
 import dask.array as da
 import numpy as np
 
-from corr._jobs import By, Method, Missing, Options, Precision, choose_precision
+from corr import _jobs
+from corr._keywords import Keywords, given
 from corr._variables import in_rows
 from corr.dask import _tasks
+from corr.dask._graphs import delayed_panels
 from corr.errors import InputError, UsageError
 
 _MOST_PANEL_BYTES = 512 * 2**20
@@ -22,22 +24,27 @@ _PANELS = 16
 _LEAST_SIDE = 256
 _FAN_IN = 16
 
+# A block's result with these depends on its own two panels alone.
+_BLOCK_KEYWORDS = {
+    *("by", "with_by", "observations", "transform", "with_transform", "weights", "half_life"),
+    *("regress", "regress_columns", "detrend"),
+    *("method", "missing", "min_overlap", "max_outliers", "precision", "fisher_z", "device", "math"),
+}
+
 
 @dataclass(frozen=True)
 class Grid:
     left: Any
     right: Any
     symmetric: bool
+    # Those for every block.
+    keywords: Keywords
 
-    def precision(self, asked: Precision | None, method: Method) -> Precision:
-        dtypes = (self.left.dtype, self.right.dtype)
-        return choose_precision(asked, method, any(dtype.kind == "f" and dtype.itemsize >= 8 for dtype in dtypes))
-
-    def blocks(self, options: Options, *, both_triangles: bool = False) -> Iterator[_tasks.Block]:
+    def blocks(self, *, both_triangles: bool = False) -> Iterator[_tasks.Block]:
         rows, columns = (list(accumulate(side.chunks[0][:-1], initial=0)) for side in (self.left, self.right))
         for i, row in enumerate(rows):
             for j in range(i if self.symmetric and not both_triangles else 0, len(columns)):
-                yield _tasks.Block((i, j), row, columns[j], self.symmetric and i == j, options)
+                yield _tasks.Block((i, j), row, columns[j], self.symmetric and i == j, self.keywords)
 
     def submit(self, task: Callable[..., Any], block: _tasks.Block, *arguments: Any) -> Any:
         """A delayed call of the task with the block's two panels, and then the arguments."""
@@ -47,20 +54,48 @@ class Grid:
 
     @cached_property
     def _panels(self) -> tuple[Any, Any]:
-        left = self.left.to_delayed()[:, 0]
-        return left, left if self.symmetric else self.right.to_delayed()[:, 0]
+        left = delayed_panels(self.left)
+        return left, left if self.symmetric else delayed_panels(self.right)
 
 
-def make_grid(x: Any, y: Any, by: By | None, missing: Missing, block_size: int | None, most_side: int) -> Grid:
+def make_grid(x: Any, y: Any, keywords: Keywords, selection: Keywords, block_size: int | None, most_side: int) -> Grid:
     if block_size is not None and operator.index(block_size) < 1:
         raise UsageError(f"block_size must be at least 1, not {block_size}")
-    inputs = {"x": x} if y is None else {"x": x, "y": y}
-    sides = [_panels(array, name, by, block_size, most_side) for name, array in inputs.items()]
-    if sides[0].shape[1] != sides[-1].shape[1]:
-        raise InputError(f"x has {sides[0].shape[1]} observations but y has {sides[-1].shape[1]}; check by=")
-    if missing == "complete":
+    keywords = given(keywords)
+    _check_keywords(keywords)
+    by = keywords.pop("by", None)
+    sides = [_panels(x, "x", by, block_size, most_side)]
+    if y is not None:
+        sides.append(_panels(y, "y", keywords.pop("with_by", by), block_size, most_side))
+    keywords["precision"] = _rehearse(sides, keywords | selection)["precision"]
+    if keywords.get("missing") == "complete":
         sides = _with_shared_gaps(sides)
-    return Grid(sides[0], sides[-1], symmetric=y is None)
+    return Grid(sides[0], sides[-1], y is None, keywords)
+
+
+def _check_keywords(keywords: Keywords) -> None:
+    for name in keywords:
+        if name not in _BLOCK_KEYWORDS:
+            raise UsageError(
+                f"corr.dask cannot take {name}: it takes the keywords that apply to one variable or one pair at a "
+                "time; leave it out, or use corr's function of the same name"
+            )
+    if keywords.get("missing") == "complete" and (
+        transforms := sorted({"transform", "with_transform"} & keywords.keys())
+    ):
+        raise UsageError(
+            f'corr.dask cannot take {transforms[0]} with missing="complete", since no block sees the gaps that it '
+            "makes in the others; transform the array first"
+        )
+
+
+def _rehearse(sides: list[Any], keywords: Keywords) -> Any:
+    """Lets the library refuse bad arguments and settle the defaults on the client, before there is a graph."""
+    x, *y = (np.broadcast_to(np.ones((), side.dtype), (2, side.shape[1])) for side in sides)
+    if keywords.get("device") in ("auto", "gpu"):
+        keywords = keywords | {"device": "cpu"}
+    plan, _ = _jobs.run_quietly(x, y[0] if y else None, keywords | {"dry_run": True})
+    return plan
 
 
 def fold(combine: Callable[..., Any], parts: Sequence[Any], *arguments: Any) -> Any:
@@ -69,7 +104,7 @@ def fold(combine: Callable[..., Any], parts: Sequence[Any], *arguments: Any) -> 
     return level[0] if len(level) == 1 else fold(combine, level, *arguments)
 
 
-def _panels(x: Any, name: str, by: By | None, block_size: int | None, most_side: int) -> Any:
+def _panels(x: Any, name: str, by: str | None, block_size: int | None, most_side: int) -> Any:
     if hasattr(x, "columns"):
         raise TypeError(
             f"{name} is a DataFrame, but corr.dask takes arrays: pass {name}.to_dask_array() or {name}.to_numpy(), "
@@ -80,6 +115,8 @@ def _panels(x: Any, name: str, by: By | None, block_size: int | None, most_side:
         raise TypeError(f"{name} has dtype {array.dtype}, but must hold real numbers; convert it to floats")
     if np.isnan(array.shape).any():
         array = array.copy().compute_chunk_sizes()
+    if array.ndim > 2:
+        raise InputError(f"{name} has {array.ndim} dimensions, but corr.dask takes 1 or 2; pass one matrix at a time")
     array = in_rows(array, name, by)
     variables, observations = array.shape
     if variables == 0 or observations == 0:
@@ -96,4 +133,4 @@ def _with_shared_gaps(sides: list[Any]) -> list[Any]:
         side.map_blocks(_tasks.gaps, chunks=(1, side.shape[1]), meta=np.empty((0, 0), bool)) for side in sides
     ]
     anywhere = da.concatenate(incomplete).any(axis=0, keepdims=True)
-    return [side.map_blocks(_tasks.with_gaps, anywhere, meta=side) for side in sides]
+    return [side.map_blocks(_tasks.with_gaps, anywhere, meta=da.utils.meta_from_array(side)) for side in sides]

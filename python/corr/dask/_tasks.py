@@ -1,23 +1,21 @@
 """What runs on the workers."""
 
-import functools
-import os
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corr import _core, _engines, _jobs
-from corr._jobs import Edges, Options, Selection
+from corr import _jobs
+from corr._keywords import Keywords
 from corr._libraries import library_of
-from corr._variables import read, read_inputs
+from corr._receiver import Edges
+from corr.dask._workers import own_gpu, tell_client
 from corr.errors import InputError
 
-T = TypeVar("T")
+# Of a block's warnings only this one is about the run as a whole.
+_FALLBACK = "the CPU stood in for the GPU"
 
 
 @dataclass(frozen=True)
@@ -28,44 +26,34 @@ class Block:
     first_row: int
     first_column: int
     diagonal: bool
-    options: Options
+    keywords: Keywords
 
     def matrix(self, x: Any, y: Any) -> Any:
-        (r,), _ = self._run(_jobs.matrices, x, y)
-        return r
+        return self._run(x, y, {})
 
-    def tests(self, x: Any, y: Any) -> list[NDArray[Any]]:
+    def tests(self, x: Any, y: Any, keywords: Keywords) -> list[NDArray[Any]]:
         """r, n and p, in host memory."""
-        results, _ = self._run(_jobs.matrices, x, y, tests=True)
-        return [library_of(matrix).to_host(matrix) for matrix in results]
+        return [library_of(matrix).to_host(matrix) for matrix in self._run(x, y, keywords, tests=True)]
 
-    def edges(self, x: Any, y: Any, selection: Selection) -> Edges:
-        edges, _ = self._run(_jobs.edges, x, y, selection)
+    def edges(self, x: Any, y: Any, selection: Keywords) -> Edges:
+        edges = {field: library_of(values).to_host(values) for field, values in self._run(x, y, selection).items()}
         edges["row"] += self.first_row
         edges["col"] += self.first_column
         return edges
 
-    def _run(self, job: Callable[..., T], x: Any, y: Any, *arguments: Any, **keywords: Any) -> T:
-        options = self.options
-        gpu = None if options.device == "cpu" else _own_gpu()
-        if gpu is not None and options.device == "auto":
-            # One block may be too small to repay the GPU's start-up, but a worker computes many.
-            options = options._replace(device="gpu")
+    def _run(self, x: Any, y: Any, more: Keywords, *, tests: bool = False) -> Any:
+        keywords = self.keywords | more | {"quiet": True}
+        if keywords["device"] != "cpu":
+            keywords["gpu"] = own_gpu()
         try:
-            return job(*read_inputs(x, y, None), *arguments, options, gpu=gpu, **keywords)
+            result, sentences = _jobs.run_quietly(x, y, keywords, tests=tests)
         except InputError as error:
             origin = f"x from variable {self.first_row}" + ("" if y is None else f" and y from {self.first_column}")
             raise InputError(f"in one block, counting {origin}: {error}") from None
-
-
-def rehearse(options: Options, selection: Selection | None = None) -> None:
-    """Lets the engine refuse bad arguments on the client, before there is a graph."""
-    options.checked()
-    x, on_cpu = read(np.eye(3), "x", None), options._replace(device="cpu")
-    if selection is None:
-        _jobs.matrices(x, None, on_cpu)
-    else:
-        _jobs.edges(x, None, selection, on_cpu)
+        for sentence in sentences:
+            if sentence.startswith(_FALLBACK):
+                tell_client(sentence)
+        return result
 
 
 def concatenate(parts: Sequence[Edges]) -> Edges:
@@ -89,30 +77,15 @@ def merge(parts: Sequence[Edges], k: int | None) -> Edges:
 
 def gaps(panel: Any) -> NDArray[np.bool_]:
     """Which observations some variable of the panel lacks, as one row."""
-    x = read(panel, "x", None)
-    return ~x.library.to_host(np.isfinite(x.values).all(axis=0, keepdims=True))
+    library = library_of(panel)
+    return ~library.to_host(np.isfinite(library.readable(panel, "x")[0]).all(axis=0, keepdims=True))
 
 
 def with_gaps(panel: Any, gaps: NDArray[np.bool_]) -> Any:
     if not gaps.any():
         return panel
-    x = read(panel, "x", None)
-    values = x.values.astype(np.promote_types(x.values.dtype, np.float32))
-    values[:, x.library.from_host(gaps[0])] = np.nan
+    library = library_of(panel)
+    values, _ = library.readable(panel, "x")
+    values = values.astype(np.promote_types(values.dtype, np.float32))
+    values[:, library.from_host(gaps[0])] = np.nan
     return values
-
-
-def _own_gpu() -> int | None:
-    """The configured GPU; else the first of those that the worker was given; else one by the worker's number."""
-    if _gpu_count() == 0:
-        return None
-    if (chosen := _engines.chosen_gpu()) is not None:
-        return chosen
-    if "CUDA_VISIBLE_DEVICES" not in os.environ and "distributed" in sys.modules:
-        # Outside a worker, and for a name that ends in no number.
-        with suppress(ValueError):
-            return int(str(sys.modules["distributed"].get_worker().name).rpartition("-")[2]) % _gpu_count()
-    return 0
-
-
-_gpu_count = functools.cache(_core.gpu_count)
