@@ -7,8 +7,7 @@
 namespace corr::testing {
 namespace {
 
-using Coverage;
-using reference::Validation;
+using reference::Effort;
 using ::testing::HasSubstr;
 using Corruption = std::function<void(Answer&)>;
 
@@ -38,7 +37,7 @@ std::string verdict(const Request& request, const Corruption& corrupt, Coverage 
   const Effort roomy{coverage, 3};
   const Effort cramped{coverage, 3, request.x.rows < 100 ? 1 : 4 * mib};
   for (const Effort& effort : {roomy, cramped}) {
-    const Validation clean = validate(request, answer, validation);
+    const Validation clean = validate(request, answer, effort);
     EXPECT_TRUE(clean.passed) << describe(request) << ": " << clean.summary;
   }
   corrupt(answer);
