@@ -35,24 +35,40 @@ __global__ void fold(PartialSums part, TileView tile) {
   });
 }
 
-template <class T>
-__global__ void finish(const math::RowStats* left, const math::RowStats* right, Index observations, Epilogue epilogue,
-                       TileView tile, TileStatus* status) {
-  Square(tile.rows, tile.columns).for_each(true, [&](Index i, Index j, int) {
+/// Of a diagonal tile only the squares from the diagonal on are computed. The others are their mirror images, which go
+/// through shared memory.
+template <class T, bool Gaps>
+__global__ void __launch_bounds__(square_threads)
+    finish(const math::RowStats* __restrict__ left, const math::RowStats* __restrict__ right, Index observations,
+           Epilogue epilogue, math::StudentCurve complete_curve, TileView tile, TileStatus* status) {
+  __shared__ T turned_r[Square::cells];
+  __shared__ int turned_n[Square::cells];
+  __shared__ double turned_p[Square::cells];
+  const Square square(tile.rows, tile.columns);
+  if (tile.diagonal && square.left() < square.top()) return;
+  const auto store = [&](Index i, Index j, int cell) {
+    if (epilogue.changes_r()) tile.r.at<T>(i, j) = turned_r[cell];
+    if (tile.n.data != nullptr) tile.n.at<int>(i, j) = turned_n[cell];
+    if (epilogue.student_p) tile.p.at<double>(i, j) = turned_p[cell];
+  };
+  square.for_each(true, [&](Index i, Index j, int cell) {
     const math::RowStats& a = left[i];
     const math::RowStats& b = right[j];
-    const bool complete = a.present == observations && b.present == observations;
-    T r = tile.r.at<T>(i, j);
+    T r = epilogue.changes_r() || epilogue.student_p ? tile.r.at<T>(i, j) : 0;
+    const bool complete = !Gaps || (a.present == observations && b.present == observations);
+    const int n = complete || tile.n.data == nullptr ? static_cast<int>(observations) : tile.n.at<int>(i, j);
     if (epilogue.covariance) {
       if (complete) r = math::covariance_of<T>({r, a.spread(), b.spread(), a.centring.scale, b.centring.scale});
       if (isinf(r)) status->covariance_out_of_range = 1;
     }
-    if (complete && tile.n.data != nullptr) tile.n.at<int>(i, j) = static_cast<int>(observations);
-    if (epilogue.student_p) {
-      tile.p.at<double>(i, j) = epilogue.student.p_value(r, complete || isnan(r) ? observations : tile.n.at<int>(i, j));
-    }
-    tile.r.at<T>(i, j) = epilogue.value_map(r);
+    if (epilogue.student_p) turned_p[cell] = Gaps ? epilogue.student.p_value(r, n) : complete_curve(r);
+    turned_n[cell] = n;
+    turned_r[cell] = epilogue.value_map(r);
+    store(i, j, cell);
   });
+  if (!tile.diagonal || square.left() == square.top()) return;
+  __syncthreads();
+  square.for_each(false, [&](Index i, Index j, int cell) { store(j, i, cell); });
 }
 
 }  // namespace
@@ -64,8 +80,11 @@ void fold_sums(const PartialSums& part, const TileView& tile, cudaStream_t strea
 
 void finish_tile(const PanelView& left, const PanelView& right, const Epilogue& epilogue, const TileView& tile,
                  TileStatus* status, cudaStream_t stream) {
-  (tile.f64 ? finish<double> : finish<float>)<<<count_squares(tile.rows, tile.columns), square_threads, 0, stream>>>(
-      left.stats, right.stats, left.raw.columns, epilogue, tile, status);
+  const auto kernel = epilogue.gaps ? (tile.f64 ? finish<double, true> : finish<float, true>)
+                                    : (tile.f64 ? finish<double, false> : finish<float, false>);
+  const Index observations = left.raw.columns;
+  kernel<<<count_squares(tile.rows, tile.columns), square_threads, 0, stream>>>(
+      left.stats, right.stats, observations, epilogue, epilogue.student.curve(observations), tile, status);
 }
 
 }  // namespace corr::kernels

@@ -29,10 +29,14 @@ struct PartialSums {
 void fold_sums(const PartialSums& part, const TileView& tile, cudaStream_t stream);
 
 struct Epilogue {
+  /// Whether any row of either panel has a gap. If not, all pairs have the same n, which is faster.
+  bool gaps = true;
   bool covariance = false;
   bool student_p = false;
-  math::StudentTest student;
-  math::ValueMap value_map;
+  math::StudentTest student{};
+  math::ValueMap value_map{};
+
+  [[nodiscard]] CORR_HOST_DEVICE bool changes_r() const { return covariance || !value_map.is_identity(); }
 };
 
 /// Completes a tile whose pairs with gaps are done: covariances and n for the other pairs, then p, then the value map.

@@ -1,19 +1,43 @@
 #include "cpu/epilogue.hpp"
 
+#include "cpu/vectorized.hpp"
+
 namespace corr::cpu {
+namespace {
+
+template <class T>
+void write_p_for_one_n(const math::StudentCurve* curve, const T* r, Range partners, double* __restrict p) {
+  for (Index j = partners.begin; j < partners.end; ++j) p[j] = (*curve)(r[j]);
+}
+
+template <class T>
+void write_p_for_each_n(math::StudentTest student, const T* r, const std::int32_t* n, Range partners,
+                        double* __restrict p) {
+  for (Index j = partners.begin; j < partners.end; ++j) p[j] = student.p_value(r[j], n[j]);
+}
+
+template <class T>
+void write_p_values(math::StudentTest student, const PairBlock<T>& block) {
+  const math::StudentCurve complete = student.curve(static_cast<double>(block.observations));
+  for (Index i = 0; i < block.r.rows; ++i) {
+    const Range partners{block.first_partner(i), block.r.columns};
+    if (block.gaps) {
+      vectorized<write_p_for_each_n<T>>(student, block.r.row(i), block.n.row(i), partners, block.p.row(i));
+    } else {
+      vectorized<write_p_for_one_n<T>>(&complete, block.r.row(i), partners, block.p.row(i));
+    }
+  }
+}
+
+}  // namespace
 
 template <class T>
 void apply_epilogue(const Job& job, const PairBlock<T>& block) {
-  const math::StudentTest student = job.student_test();
+  if (job.wants_student_matrix()) write_p_values(job.student_test(), block);
   const math::ValueMap map = job.value_map();
+  if (map.is_identity()) return;
   for (Index i = 0; i < block.r.rows; ++i) {
     T* r = block.r.row(i);
-    if (job.wants_student_matrix()) {
-      for (Index j = block.first_partner(i); j < block.r.columns; ++j) {
-        block.p.row(i)[j] = student.p_value(r[j], block.shared(i, j));
-      }
-    }
-    if (map.is_identity()) continue;
     for (Index j = block.first_partner(i); j < block.r.columns; ++j) r[j] = map(r[j]);
   }
 }

@@ -6,8 +6,10 @@
 // kernels/math is the arithmetic that both backends compile, so that they agree by construction.
 #ifdef __CUDACC__
 #define CORR_HOST_DEVICE __host__ __device__ __forceinline__
+#define CORR_UNROLL _Pragma("unroll")
 #else
 #define CORR_HOST_DEVICE inline
+#define CORR_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 namespace corr {
