@@ -36,6 +36,8 @@ struct FusedProduct {
   /// With `finished`, correlations: clamped, and on a diagonal tile mirrored around a diagonal of exactly 1.
   /// Otherwise raw sums, with split s at s * split_step.
   bool finished = false;
+  /// Whether raw sums are added to those that are there.
+  bool accumulate = false;
   Plane out;
   Index split_step = 0;
 

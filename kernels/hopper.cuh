@@ -54,6 +54,11 @@ __device__ inline void tma_load(Address to, const CUtensorMap& map, int column, 
                : "memory");
 }
 
+/// A barrier for one warpgroup alone. Barrier 0 is that of __syncthreads.
+__device__ inline void sync_warpgroup(int warpgroup) {
+  asm volatile("bar.sync %0, %1;" ::"r"(warpgroup + 1), "n"(warpgroup_threads) : "memory");
+}
+
 /// A producer warpgroup hands its registers to the consumers, whose accumulators need more than an even share.
 template <int Count>
 __device__ inline void shrink_registers() {

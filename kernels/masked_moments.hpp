@@ -15,4 +15,12 @@ void gather_terms(const PanelView& panel, const RowList& rows, Index first, Inde
 void finish_moments(const PanelView& left, const PanelView& right, const PairList& pairs, const Plane& sums,
                     math::Moment moment, Index min_overlap, const TileView& tile, cudaStream_t stream);
 
+/// The same for the few pairs that estimate_pairs doubted, each summed by itself.
+void recompute_pairs(const PanelView& left, const PanelView& right, const PairList& pairs,
+                     const DoubtfulPairs& doubtful, math::Moment moment, const TileView& tile, cudaStream_t stream);
+
+/// Counts how many of a fixed sample of the panels' pairs estimate_pairs would doubt.
+void probe_gaps(const PanelView& left, const PanelView& right, math::Moment moment, Index min_overlap, GapProbe* counts,
+                cudaStream_t stream);
+
 }  // namespace corr::kernels

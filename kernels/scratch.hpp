@@ -1,5 +1,6 @@
 #pragma once
 
+#include "math/gap_estimate.hpp"
 #include "views.hpp"
 
 // The working memory that callers bring to the kernels. It needs no CUDA header, so that any build can plan with it.
@@ -11,9 +12,12 @@ inline constexpr Index longest_float_sum = 65536;
 /// Room to sort `rows` rows at a time. Their cells must number under 2^31.
 struct SortScratch {
   static constexpr Index library_bytes = 4096;
+  /// The longest rows that one thread block can sort in its shared memory.
+  static constexpr Index longest_in_shared = 5632;
 
   Index rows = 0;
-  /// Two of each, rows x columns; the keys have the values' type.
+  bool in_shared_memory = false;
+  /// Two of each, or one for a sort in shared memory, rows x columns; the keys have the values' type.
   void* keys[2]{};
   std::int32_t* observations[2]{};
   /// rows + 1.
@@ -26,6 +30,65 @@ enum Stacked { stacked_squares, stacked_terms, stacked_masks, stacked_count };
 
 /// The six matrices that finish_moments takes, stacked in this order.
 enum Summed { summed_aa, summed_a, summed_n, summed_ab, summed_b, summed_bb, summed_count };
+
+/// Float32 counts exactly up to here.
+inline constexpr Index longest_counted_in_float = 1 << 24;
+
+/// The fp16 matrices that gather_halves stacks. A row has twice a stretch's depth: the terms are [high | low], the
+/// squares [low | high], and the mask, which is 1 in a gap, comes twice.
+enum GapOperand { operand_terms, operand_masks, operand_squares, gap_operand_count };
+
+/// The float32 matrices that estimate_pairs takes, stacked in this order. A side's terms or squares are multiplied by
+/// the other side's mask; the masks and the terms also by their like.
+enum GapProduct {
+  product_left_terms,
+  product_masks,
+  product_right_terms,
+  product_left_squares,
+  product_right_squares,
+  product_terms,
+  gap_product_count
+};
+
+struct alignas(8) RowTotals {
+  /// The sum of the unit row; NaN if the row has no correlation with any other.
+  float terms;
+  std::int32_t present;
+};
+
+/// One side of a product: room for `depth` observations of so many rows.
+struct GapOperands {
+  std::uint16_t* stack = nullptr;
+  RowTotals* totals = nullptr;
+  Index rows = 0;
+  Index depth = 0;
+
+  [[nodiscard]] CORR_HOST_DEVICE std::uint16_t* row(GapOperand which, Index index = 0) const {
+    return stack + (which * rows + index) * 2 * depth;
+  }
+};
+
+/// Pairs to compute again, as places in the two lists of a PairList.
+struct DoubtfulPairs {
+  /// Bit k stands for the pair of `left` and `first_right` + k.
+  struct Run {
+    static constexpr Index length = 32;
+    std::int32_t left;
+    std::int32_t first_right;
+    std::uint32_t bits;
+  };
+
+  /// With room for every run of the list.
+  Run* runs = nullptr;
+  unsigned* count = nullptr;
+};
+
+/// Counts from a sample of a tile's pairs with gaps.
+struct GapProbe {
+  unsigned pairs;
+  /// For each math::LowHalves.
+  unsigned doubtful[math::low_halves_count];
+};
 
 /// 32 sorted positions of a set, and a count that leads up to them.
 struct alignas(8) PositionWord {

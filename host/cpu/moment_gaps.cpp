@@ -164,13 +164,23 @@ void MomentGaps<T>::correct(const PairBlock<T>& block) const {
   });
 }
 
+/// The limits come from sharing out float32's promise of 5e-5, with u = 2^-24:
+///
+/// - UnitRows adds 320 terms to a chunk and 64 chunks to a stretch, so the product is off by at most 384 u = 2.3e-5 of
+///   the overlap's two norms. If centring leaves a share s of each side's squares, r is off by 2.3e-5 / s. With s at
+///   least 0.6 that is 3.8e-5.
+/// - The squares of a rounded unit row add up to 1 only within 2 u, and 1 less the squares in the partner's gaps keeps
+///   that error, however little is left. With one more u for storing it, a side's variance is off by 3 u / (s squares)
+///   of itself, and r by half as much for each side. With squares of at least 0.05 that is 6e-6 in all.
+///
+/// The remaining 6e-6 is for the rounding of the terms' sums. In float64 the first bound is 4.3e-14 / s, so a share of
+/// 0.2 takes only a fifth of its promise.
 template <class T>
 bool MomentGaps<T>::trusts(double terms, double squares, double n, Index partner) const {
-  // What is left of 1 keeps the rounding error of 1. A direct sum only has to stay clear of underflow.
+  // A direct sum, unlike what is left of 1, only has to stay clear of underflow.
   if (squares < (has_few_gaps(store_, partner) ? 0.05 : 1e-12)) return false;
   if (moment_ == math::Moment::cosine) return true;
-  // Centring magnifies the product's error by the inverse of the share of the squares that it leaves. Bicor does not
-  // centre again, and only needs to notice a constant overlap.
+  // Bicor does not centre again, and only needs to notice a constant overlap.
   const double least_share = moment_ == math::Moment::bicor ? 1e-3 : sizeof(T) == 4 ? 0.6 : 0.2;
   return terms * terms < (1 - least_share) * squares * n;
 }

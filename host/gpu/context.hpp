@@ -19,6 +19,8 @@ struct Context {
   /// Panels are prepared on one stream while tiles are computed on the other.
   Stream prepare_stream = make_stream();
   Stream tile_stream = make_stream();
+  /// For small kernels whose answer the host waits for.
+  Stream probe_stream = make_stream();
   Stream summary_stream = make_stream();
   DirectTransfers direct_uploads{};
   DirectTransfers direct_downloads{};

@@ -6,8 +6,8 @@
 #include <corr/error.hpp>
 #include <utility>
 
-#include "finish.hpp"
 #include "fused_product.hpp"
+#include "math/gap_estimate.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -21,6 +21,8 @@ struct Round {
   Index first;
   Index split_depth;
   Index splits = 1;
+  /// Whether the sums are added to those that are there.
+  bool accumulate = false;
 };
 
 /// Splits start aligned. The fused kernel's last one may be short, but cuBLAS needs them equal, so what they leave over
@@ -45,19 +47,25 @@ void sum_fused(const Operand& left, const Operand& right, const PartialSums& par
                              .split_depth = static_cast<int>(round.split_depth),
                              .splits = static_cast<int>(part.splits),
                              .finished = finished,
+                             .accumulate = round.accumulate,
                              .out = part.sums,
                              .split_step = part.split_step};
   kernels::multiply_fused(map_rows(left, part.first_row, part.rows), map_rows(right, part.first_column, part.columns),
                           product, context.multiprocessors, context.tile_stream.get());
 }
 
-/// A sum that starts with a spike loses up to half an ulp for each later term, so cuBLAS gets it in chunks.
+/// A sum that starts with a spike loses up to half an ulp for each later term, so cuBLAS gets it in chunks. Tensor
+/// cores truncate, which loses twice what rounding does.
+Index chunk_for(Operand::Format format) {
+  return format == Operand::Format::f64 ? 4096 : format == Operand::Format::fp16_halves ? 512 : 1024;
+}
+
 void sum_with_cublas(const Operand& left, const Operand& right, const PartialSums& part, const Round& round,
-                     const Cublas& cublas) {
+                     Index chunk_depth, const Cublas& cublas) {
   const bool halves = left.format == Operand::Format::fp16_halves;
   const bool wide = left.format == Operand::Format::f64;
   const Index element = halves ? 2 : wide ? 8 : 4;
-  bool started = false;
+  bool started = round.accumulate;
   const auto add = [&](Index left_offset, Index right_offset, Index chunk) {
     for (Index start = 0; start < round.split_depth; start += chunk) {
       const auto place = [&](const Operand& operand, Index row, Index offset) {
@@ -85,8 +93,7 @@ void sum_with_cublas(const Operand& left, const Operand& right, const PartialSum
     add(left.depth, 0, round.split_depth);
     add(0, left.depth, round.split_depth);
   }
-  // Tensor cores truncate, which loses twice what rounding does.
-  add(0, 0, wide ? 4096 : halves ? 512 : 1024);
+  add(0, 0, chunk_depth);
 }
 
 }  // namespace
@@ -108,6 +115,13 @@ CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
     throw GpuError(fmt::format("the driver refused a tensor map (error {}); use math sgemm", static_cast<int>(status)));
   }
   return map;
+}
+
+void sum_halves(const Operand& left, const Operand& right, const PartialSums& part, bool diagonal, bool accumulate,
+                bool fused, const Context& context) {
+  const Round whole{.first = 0, .split_depth = left.depth, .accumulate = accumulate};
+  fused ? sum_fused(left, right, part, whole, diagonal, false, context)
+        : sum_with_cublas(left, right, part, whole, math::GapErrorModel::promotion_depth, *context.cublas);
 }
 
 void multiply_dense(const Operand& left, const Operand& right, const kernels::TileView& tile, bool fused,
@@ -133,7 +147,7 @@ void multiply_dense(const Operand& left, const Operand& right, const kernels::Ti
         first += round.splits * round.split_depth;
         part.last_round = first >= left.depth;
         fused ? sum_fused(left, right, part, round, tile.diagonal, false, context)
-              : sum_with_cublas(left, right, part, round, *context.cublas);
+              : sum_with_cublas(left, right, part, round, chunk_for(left.format), *context.cublas);
         kernels::fold_sums(part, tile, context.tile_stream.get());
       }
     }

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include "finish.hpp"
 #include "gpu/context.hpp"
 #include "gpu/layout.hpp"
 
@@ -14,5 +15,10 @@ CUtensorMap map_rows(const kernels::Operand& operand, Index first_row, Index row
 /// multiplied. Unless `fused`, the context's cuBLAS must be started.
 void multiply_dense(const kernels::Operand& left, const kernels::Operand& right, const kernels::TileView& tile,
                     bool fused, const SumScratch& scratch, const Context& context);
+
+/// Queues the raw product of fp16_halves operands into part.sums, or onto them, as accurately as math::GapErrorModel
+/// assumes. With `diagonal`, cells left of the diagonal may be left out.
+void sum_halves(const kernels::Operand& left, const kernels::Operand& right, const kernels::PartialSums& part,
+                bool diagonal, bool accumulate, bool fused, const Context& context);
 
 }  // namespace corr::gpu

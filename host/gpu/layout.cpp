@@ -1,14 +1,20 @@
 #include "gpu/layout.hpp"
 
 #include "core/host_memory.hpp"
+#include "gpu/choices.hpp"
 #include "gpu/encoded_layout.hpp"
+#include "math/gap_estimate.hpp"
 
 namespace corr::gpu {
 namespace {
 
 using kernels::Operand;
 
-constexpr Index sums_at_once = 128 * 128 * 128;
+/// The length of the fewest equal stretches of at most `longest` that hold the observations.
+Index stretch_for(Index observations, Index longest, Index step) {
+  return round_up(ceil_div(std::max<Index>(observations, 1), std::max<Index>(ceil_div(observations, longest), 1)),
+                  step);
+}
 
 /// The sizes that all parts of a layout follow from, and the carving of each part.
 class Parts {
@@ -65,7 +71,7 @@ class Parts {
 
   Scratch scratch() {
     Scratch scratch;
-    if (method_.ranked || job_.method == Method::bicor) scratch.sort = sort();
+    if (method_.sorts()) scratch.sort = sort();
     if (integers()) {
       scratch.integers = carve_integer_sums(job_, plan_.panel_rows, carver_);
     } else if (method_.moment) {
@@ -76,7 +82,12 @@ class Parts {
     if (method_.ranked) {
       scratch.pairs = pairs();
     } else if (job_.visits_gaps() && !integers()) {
+      // A tile takes one arithmetic or the other, so they share their room.
+      Carver shared = carver_;
       scratch.moments = moments();
+      if (plan_.gpu.gaps_on_tensor_cores) scratch.tensor_gaps = tensor_gaps(shared);
+      if (shared.used() > carver_.used()) carver_ = shared;
+      if (plan_.gpu.gaps_on_tensor_cores) scratch.tensor_gaps.probe = carver_.take<kernels::GapProbe>(1);
     }
     scratch.reducers = carve_reducers(job_, plan_, carver_);
     return scratch;
@@ -94,16 +105,17 @@ class Parts {
 
   [[nodiscard]] Operand operand() const {
     if (plan_.product == Product::exact || integers()) return {};
-    const Index observations = std::max<Index>(observations_, 1);
-    if (plan_.product == Product::tensor) return {nullptr, Operand::Format::fp16_halves, round_up(observations, 64)};
-    return {nullptr, plan_.product == Product::dgemm ? Operand::Format::f64 : Operand::Format::f32,
-            round_up(observations, 8)};
+    const Operand::Format format = plan_.product == Product::tensor  ? Operand::Format::fp16_halves
+                                   : plan_.product == Product::dgemm ? Operand::Format::f64
+                                                                     : Operand::Format::f32;
+    return {nullptr, format, operand_depth(job_, plan_)};
   }
 
   kernels::SortScratch sort() {
     kernels::SortScratch sort;
     sort.rows = std::clamp<Index>(16 * mib / std::max<Index>(observations_, 1), 1, plan_.panel_rows);
-    for (const int half : {0, 1}) {
+    sort.in_shared_memory = plan_.gpu.sorts_in_shared_memory;
+    for (int half = 0; half < (sort.in_shared_memory ? 1 : 2); ++half) {
       sort.keys[half] = bytes(sort.rows * observations_ * value_bytes_);
       sort.observations[half] = carver_.take<std::int32_t>(sort.rows * observations_);
     }
@@ -114,9 +126,9 @@ class Parts {
 
   SumScratch dense() {
     const Index depth = operand().depth;
-    SumScratch dense{.rows = std::min<Index>(rows_, 1024), .columns = round_up(std::min<Index>(columns_, 2048), 8)};
-    const Index room_for_splits = sums_at_once / (round_up(dense.rows, 128) * round_up(dense.columns, 128));
-    if (room_for_splits >= 8 && depth >= 8192) dense.splits = std::min(room_for_splits, depth / 1024);
+    SumScratch dense{.rows = std::min(rows_, most_part_rows),
+                     .columns = round_up(std::min(columns_, most_part_columns), 8),
+                     .splits = plan_.gpu.splits};
     const bool one_round = dense.splits == 1 && depth <= kernels::longest_float_sum;
     dense.unused = plan_.fused && one_round;
     if (dense.unused) return dense;
@@ -128,9 +140,8 @@ class Parts {
   MomentScratch moments() {
     // A float64 sum that starts with a spike loses up to half an ulp for each term.
     constexpr Index longest_sum = 2560;
-    const Index observations = std::max<Index>(observations_, 1);
     MomentScratch moments{.side = std::min<Index>(std::max(rows_, columns_), 1024),
-                          .depth = round_up(ceil_div(observations, ceil_div(observations, longest_sum)), 8)};
+                          .depth = stretch_for(observations_, longest_sum, 8)};
     const Index rows = std::min(rows_, moments.side);
     const Index columns = std::min(columns_, moments.side);
     moments.left = carver_.take<double>(kernels::stacked_count * rows * moments.depth);
@@ -139,19 +150,37 @@ class Parts {
     return moments;
   }
 
+  [[nodiscard]] TensorGapScratch tensor_gaps(Carver& carver) const {
+    // Each part costs nine launches. A flat one wastes less at the diagonal than a square of the same size.
+    const Index rows = std::min<Index>(rows_, 2048);
+    const Index columns = std::min(columns_, stretch_for(columns_, 8192, 256));
+    const Index depth = stretch_for(observations_, math::GapErrorModel::stretch_depth, 64);
+    const auto operands = [&](Index count) {
+      return kernels::GapOperands{carver.take<std::uint16_t>(kernels::gap_operand_count * count * 2 * depth),
+                                  carver.take<kernels::RowTotals>(count), count, depth};
+    };
+    using Run = kernels::DoubtfulPairs::Run;
+    const Index stride = round_up(columns, Run::length);
+    TensorGapScratch gaps;
+    gaps.left = operands(rows);
+    gaps.right = operands(columns);
+    gaps.products = {carver.take<float>(kernels::gap_product_count * rows * stride), stride};
+    gaps.doubtful = {carver.take<Run>(rows * ceil_div(columns, Run::length)), carver.take<unsigned>(1)};
+    return gaps;
+  }
+
   kernels::PairScratch pairs() {
     if (kernels::PairScratch::fits_shared_memory(observations_)) return {};
     const Index blocks = std::min({ceil_div(rows_, 4) * ceil_div(columns_, 4), 4 * plan_.panel_rows, Index{512}});
     return {carver_.take<kernels::PositionWord>(blocks * kernels::PairScratch::words_per_block(observations_)), blocks};
   }
 
-  /// Signs cost N squared for each row and far less for each pair, so they pay on large tiles of short rows.
   KendallScratch kendall() {
     const Index rows = round_up(rows_, 16);
     const Index columns = round_up(columns_, 16);
     const Index side = std::min(rows_, columns_);
     KendallScratch kendall;
-    if (side < 256 || observations_ < 2 || observations_ > std::min<Index>(4 * side, 8192)) {
+    if (!plan_.gpu.kendall_by_signs) {
       kendall.scores = {carver_.take<std::int64_t>(rows * columns), columns};
       return kendall;
     }

@@ -46,7 +46,7 @@ struct SumScratch {
   bool unused = false;
   Index rows = 0;
   Index columns = 0;
-  /// Split-K: a small part cannot fill the GPU, so several stretches of its rows are summed side by side.
+  /// GpuChoices::splits.
   Index splits = 1;
   void* sums = nullptr;
   double* totals = nullptr;
@@ -59,6 +59,15 @@ struct MomentScratch {
   double* left = nullptr;
   double* right = nullptr;
   double* sums = nullptr;
+};
+
+/// The same on the tensor cores. A tile uses one or the other, so the two share their memory.
+struct TensorGapScratch {
+  kernels::GapOperands left;
+  kernels::GapOperands right;
+  kernels::Plane products;
+  kernels::DoubtfulPairs doubtful;
+  kernels::GapProbe* probe = nullptr;
 };
 
 struct KendallScratch {
@@ -74,6 +83,7 @@ struct Scratch {
   kernels::SortScratch sort;
   SumScratch dense;
   MomentScratch moments;
+  TensorGapScratch tensor_gaps;
   kernels::PairScratch pairs;
   KendallScratch kendall;
   kernels::IntegerSums integers;

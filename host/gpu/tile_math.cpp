@@ -1,11 +1,8 @@
 #include "gpu/tile_math.hpp"
 
-#include <limits>
-
 #include "finish.hpp"
 #include "gpu/dense_product.hpp"
 #include "gpu/integer_product.hpp"
-#include "masked_moments.hpp"
 #include "ranked_pairs.hpp"
 
 namespace corr::gpu {
@@ -14,9 +11,16 @@ using kernels::PairList;
 using kernels::PanelView;
 using kernels::TileView;
 
+namespace {
+
+bool has_gaps(const LoadedPanel& left, const LoadedPanel& right) {
+  return left.summary.gap_rows > 0 || right.summary.gap_rows > 0;
+}
+
+}  // namespace
+
 bool TileMath::needs_gap_path(const LoadedPanel& left, const LoadedPanel& right) const {
-  const bool gaps = left.summary.gap_rows > 0 || right.summary.gap_rows > 0;
-  return gaps && job_.visits_gaps() && plan_.product != Product::int8;
+  return has_gaps(left, right) && job_.visits_gaps() && plan_.product != Product::int8;
 }
 
 void TileMath::start_libraries(const LoadedPanel& left, const LoadedPanel& right) {
@@ -29,25 +33,39 @@ void TileMath::start_libraries(const LoadedPanel& left, const LoadedPanel& right
 
 void TileMath::compute(const LoadedPanel& left, const LoadedPanel& right, const TileView& tile,
                        kernels::TileStatus* status) {
-  const bool gap_path = needs_gap_path(left, right);
+  const bool all_counted = correlate(left, right, tile);
+  const kernels::Epilogue epilogue{.gaps = has_gaps(left, right),
+                                   .covariance = job_.method == Method::covariance,
+                                   .student_p = job_.wants_student_matrix(),
+                                   .student = job_.student_test(),
+                                   .value_map = job_.value_map()};
+  if (epilogue.changes_r() || epilogue.student_p || (tile.n.data != nullptr && !all_counted)) {
+    kernels::finish_tile(left.view, right.view, epilogue, tile, status, stream());
+  }
+}
+
+bool TileMath::correlate(const LoadedPanel& left, const LoadedPanel& right, const TileView& tile) {
+  const Index cells = tile.rows * tile.columns;
+  const Index complete = needs_gap_path(left, right) ? left.without_gaps().count * right.without_gaps().count : cells;
+  const GapArithmetic arithmetic =
+      complete < cells ? gaps_.choose(left.view, right.view, cells - complete) : gaps_in_float64;
+  // The dense product does the whole tile, for about a fifth of what fp16 products with gaps cost. For fewer complete
+  // pairs than that it does not pay.
+  if (arithmetic && 5 * complete < cells) {
+    gaps_.compute(left.view, right.view, {{.count = tile.rows}, {.count = tile.columns}}, arithmetic, tile);
+    return true;
+  }
   if (plan_.product == Product::exact) {
     score(left.view, right.view, tile);
   } else if (plan_.product == Product::int8) {
     multiply_integers(job_, left, right, tile, scratch_.integers, context_);
-  } else if (!gap_path || (left.without_gaps().count > 0 && right.without_gaps().count > 0)) {
+  } else if (complete > 0) {
     multiply_dense(left.view.operand, right.view.operand, tile, plan_.fused, scratch_.dense, context_);
   }
-  if (gap_path) {
-    patch(left.view, right.view, {left.with_gaps(), right.all()}, tile);
-    if (!tile.diagonal) patch(left.view, right.view, {left.without_gaps(), right.with_gaps()}, tile);
-  }
-  const kernels::Epilogue epilogue{.covariance = job_.method == Method::covariance,
-                                   .student_p = job_.wants_student_matrix(),
-                                   .student = job_.student_test(),
-                                   .value_map = job_.value_map()};
-  if (epilogue.covariance || epilogue.student_p || !epilogue.value_map.is_identity() || tile.n.data != nullptr) {
-    kernels::finish_tile(left.view, right.view, epilogue, tile, status, stream());
-  }
+  if (complete == cells) return false;
+  patch(left.view, right.view, {left.with_gaps(), right.all()}, arithmetic, tile);
+  if (!tile.diagonal) patch(left.view, right.view, {left.without_gaps(), right.with_gaps()}, arithmetic, tile);
+  return complete == 0;
 }
 
 void TileMath::score(const PanelView& left, const PanelView& right, const TileView& tile) {
@@ -72,10 +90,10 @@ void TileMath::score(const PanelView& left, const PanelView& right, const TileVi
   kernels::kendall_without_gaps(left, right, {room.scores, room.shifts == 0}, job_.min_overlap, tile, stream());
 }
 
-void TileMath::patch(const PanelView& left, const PanelView& right, const PairList& pairs, const TileView& tile) {
+void TileMath::patch(const PanelView& left, const PanelView& right, const PairList& pairs, GapArithmetic arithmetic,
+                     const TileView& tile) {
   if (pairs.left.count == 0 || pairs.right.count == 0) return;
-  // When gaps propagate, these pairs are only counted.
-  const Index min_overlap = job_.missing == Missing::pairwise ? job_.min_overlap : std::numeric_limits<Index>::max();
+  const Index min_overlap = least_overlap_with_gaps(job_);
   if (job_.method == Method::spearman) {
     return kernels::spearman_with_gaps(left, right, pairs, min_overlap, scratch_.pairs, tile, stream());
   }
@@ -83,41 +101,7 @@ void TileMath::patch(const PanelView& left, const PanelView& right, const PairLi
     return kernels::kendall_with_gaps(left, right, pairs, {scratch_.kendall.scores, scratch_.kendall.shifts == 0},
                                       min_overlap, scratch_.pairs, tile, stream());
   }
-  const Index side = scratch_.moments.side;
-  const auto part = [side](const kernels::RowList& list, Index start) {
-    return kernels::RowList{list.indices, list.first + start, std::min(side, list.count - start)};
-  };
-  for (Index top = 0; top < pairs.left.count; top += side) {
-    for (Index start = tile.diagonal ? top : 0; start < pairs.right.count; start += side) {
-      const PairList square{part(pairs.left, top), part(pairs.right, start)};
-      const kernels::Plane sums{scratch_.moments.sums, round_up(square.right.count, 8)};
-      sum_masked(left, right, square, sums);
-      kernels::finish_moments(left, right, square, sums, traits_of(job_.method).moment.value_or(math::Moment::pearson),
-                              min_overlap, tile, stream());
-    }
-  }
-}
-
-/// The left stack's order lets three products make all six sums.
-void TileMath::sum_masked(const PanelView& left, const PanelView& right, const PairList& pairs,
-                          const kernels::Plane& sums) {
-  using namespace kernels;
-  const MomentScratch& room = scratch_.moments;
-  const Index rows = pairs.left.count;
-  const Index columns = pairs.right.count;
-  for (Index first = 0; first < job_.observations(); first += room.depth) {
-    gather_terms(left, pairs.left, first, room.depth, room.left, stream());
-    gather_terms(right, pairs.right, first, room.depth, room.right, stream());
-    const auto multiply = [&](Stacked from_left, Stacked of_right, Summed into) {
-      context_.cublas->multiply({CUDA_R_64F, room.left + from_left * rows * room.depth,
-                                 (stacked_count - from_left) * rows, room.right + of_right * columns * room.depth,
-                                 columns, room.depth, room.depth, &sums.at<double>(into * rows, 0), sums.stride,
-                                 first > 0});
-    };
-    multiply(stacked_squares, stacked_masks, summed_aa);
-    multiply(stacked_terms, stacked_terms, summed_ab);
-    multiply(stacked_masks, stacked_squares, summed_bb);
-  }
+  gaps_.compute(left, right, pairs, arithmetic, tile);
 }
 
 }  // namespace corr::gpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/gap_moments.hpp"
 #include "gpu/panel_loader.hpp"
 
 namespace corr::gpu {
@@ -8,7 +9,12 @@ namespace corr::gpu {
 class TileMath {
  public:
   TileMath(const Job& job, const Plan& plan, const Scratch& scratch, Context& context, Timeline& timeline)
-      : job_(job), plan_(plan), scratch_(scratch), context_(context), timeline_(timeline) {}
+      : job_(job),
+        plan_(plan),
+        scratch_(scratch),
+        context_(context),
+        timeline_(timeline),
+        gaps_(job, plan, scratch, context) {}
 
   /// Loads cuBLAS if this tile needs it, so that the time is not taken for the tile's.
   void start_libraries(const LoadedPanel& left, const LoadedPanel& right);
@@ -18,11 +24,11 @@ class TileMath {
 
  private:
   [[nodiscard]] bool needs_gap_path(const LoadedPanel& left, const LoadedPanel& right) const;
+  /// Everything before the epilogue. Returns whether that has written every pair's n.
+  bool correlate(const LoadedPanel& left, const LoadedPanel& right, const kernels::TileView& tile);
   void score(const kernels::PanelView& left, const kernels::PanelView& right, const kernels::TileView& tile);
   void patch(const kernels::PanelView& left, const kernels::PanelView& right, const kernels::PairList& pairs,
-             const kernels::TileView& tile);
-  void sum_masked(const kernels::PanelView& left, const kernels::PanelView& right, const kernels::PairList& pairs,
-                  const kernels::Plane& sums);
+             GapArithmetic arithmetic, const kernels::TileView& tile);
   [[nodiscard]] cudaStream_t stream() const { return context_.tile_stream.get(); }
 
   const Job& job_;
@@ -30,6 +36,7 @@ class TileMath {
   const Scratch& scratch_;
   Context& context_;
   Timeline& timeline_;
+  GapMoments gaps_;
 };
 
 }  // namespace corr::gpu

@@ -1,10 +1,34 @@
+#include <fmt/core.h>
+
 #include "model/plan.hpp"
 
 namespace corr {
 namespace {
 
+std::vector<std::string> gpu_choices(const Job& job, const Plan& plan) {
+  if (plan.device != Device::gpu || plan.product == Product::int8) return {};
+  const MethodTraits& method = traits_of(job.method);
+  std::vector<std::string> phrases;
+  if (method.sorts()) {
+    phrases.emplace_back(plan.gpu.sorts_in_shared_memory ? "rows sorted in shared memory" : "rows sorted by radix");
+  }
+  if (method.moment) {
+    phrases.emplace_back(plan.fused ? "products by the fused Hopper kernel" : "products by cuBLAS");
+  } else {
+    phrases.emplace_back(plan.gpu.kendall_by_signs ? "scores as int8 products of signs"
+                                                   : "scores counted pair by pair");
+  }
+  if (plan.gpu.splits > 1) phrases.push_back(fmt::format("split-K into {} stretches", plan.gpu.splits));
+  if (job.visits_gaps() && !method.ranked) {
+    phrases.emplace_back(plan.gpu.gaps_on_tensor_cores
+                             ? "gaps, if any, on the tensor cores where that is accurate enough"
+                             : "gaps, if any, in float64");
+  }
+  return phrases;
+}
+
 std::vector<std::string> choices_of(const Job& job, const Plan& plan) {
-  std::vector<std::string> choices;
+  std::vector<std::string> choices = gpu_choices(job, plan);
   if (plan.screens) choices.emplace_back("tiles screened in fp16");
   if (job.selection.within) choices.emplace_back("only tiles that hold near pairs");
   return choices;

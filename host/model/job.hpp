@@ -20,6 +20,9 @@ struct MethodTraits {
   /// Whether it works on ranks.
   bool ranked;
   math::PValues p_values;
+
+  /// Whether each row is sorted, for its ranks or its median.
+  [[nodiscard]] bool sorts() const { return ranked || moment == math::Moment::bicor; }
 };
 
 const MethodTraits& traits_of(Method method);

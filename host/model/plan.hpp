@@ -13,6 +13,18 @@ enum class Product { sgemm, dgemm, tensor, exact, int8, popcount };
 
 std::string_view name_of(Product product);
 
+/// The GPU backend's choices among its kernels.
+struct GpuChoices {
+  /// Split-K: into how many stretches the dense product cuts the rows, to sum them side by side.
+  Index splits = 1;
+  /// Whether pairs with gaps may take fp16 products. A probe of each tile decides, and float64 does the rest.
+  bool gaps_on_tensor_cores = false;
+  /// Whether Kendall's scores are int8 products of signs rather than counted pair by pair.
+  bool kendall_by_signs = false;
+  /// Whether a thread block sorts each row by itself, rather than CUB's radix sort through global memory.
+  bool sorts_in_shared_memory = false;
+};
+
 /// How a job runs. Rows are cut into panels; a tile is one panel against another.
 struct Plan {
   /// cpu or gpu.
@@ -20,6 +32,7 @@ struct Plan {
   Product product = Product::sgemm;
   /// Whether Product::tensor uses corr's own Hopper kernel rather than cuBLAS.
   bool fused = false;
+  GpuChoices gpu{};
   /// 1 means that the CPU backend runs on the calling thread.
   int threads = 1;
 

@@ -64,7 +64,7 @@ double pair_seconds(const Job& job, const Costs& costs, double gap_share) {
 double seconds(const Job& job, const Costs& costs, double gap_share) {
   const double values =
       static_cast<double>(job.rows() + (job.symmetric ? 0 : job.partners())) * static_cast<double>(job.observations());
-  const bool sorts = traits_of(job.method).ranked || job.method == Method::bicor;
+  const bool sorts = traits_of(job.method).sorts();
   const double output_share = job.reduces() ? 0.1 : 1;
   return costs.job + values * (bytes_of(job.left->info().type) * costs.input_byte + (sorts ? costs.sorted_value : 0)) +
          cells(job) * job.cell_bytes() * costs.output_byte * output_share + pair_seconds(job, costs, gap_share);

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
 #include <corr/error.hpp>
 
 #include "cpu/cpu_backend.hpp"
+#include "gpu/choices.hpp"
 #include "gpu/encoded_layout.hpp"
 #include "gpu/layout.hpp"
 #include "run/executor.hpp"
@@ -82,8 +84,12 @@ class Planner {
     }
     if (job_.reduces()) return std::min<Index>(longest_, 8192);
     if (gpu::writes_in_place(job_) && is_on_gpu(*job_.left) && is_on_gpu(*job_.right)) {
-      // Nothing is to overlap, so tiles are as large as a prompt stop allows.
-      return std::min<Index>(longest_, traits_of(job_.method).ranked ? 8192 : 32768);
+      // Nothing is to overlap, and a tile off the diagonal is mirrored in a pass of its own. So tiles are as large as a
+      // prompt stop allows, which is larger on short rows.
+      const bool ranked = traits_of(job_.method).ranked;
+      const double shortness = std::max((ranked ? 8192.0 : 2048.0) / static_cast<double>(job_.observations()), 1.0);
+      const auto rows = static_cast<Index>((ranked ? 8192 : 32768) * std::sqrt(shortness));
+      return std::min({longest_, round_up(rows, 1024), Index{1} << 17});
     }
     // Several panels, so that early tiles come down while later panels go up; but each tile costs calls and wake-ups.
     // A panel of a column-major input is a short run out of each of its lines, and short runs copy slowly.
@@ -109,6 +115,7 @@ class Planner {
     Plan plan = base_;
     plan.threads = threads;
     plan.panel_rows = panel_rows;
+    if (on_gpu_) plan.gpu = gpu::make_choices(job_, plan);
     plan.panel_slots = panels(plan);
     if (residency != Residency::everything) {
       plan.panel_slots = std::min<Index>(plan.panel_slots, residency == Residency::least ? 2 : 4);

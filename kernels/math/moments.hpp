@@ -49,6 +49,10 @@ CORR_HOST_DEVICE T result_of(PairValue pair, Moment moment, bool same_row) {
 
 /// Whether the sums cancel or underflow too much for a result of type T, as they do where the overlap is constant or
 /// far from a row's centre. Such a pair goes to exact_pair.
+///
+/// If centring leaves a share s of a side's squares, it magnifies the sums' relative error by 1 / s. Float64 sums of up
+/// to 2,560 terms at a time are off by at most 2,560 * 2^-53 = 2.8e-13. The least shares keep that near 1e-12 for a
+/// float64 result, and at 3e-7 for a float32 one, which leaves room for longer sums.
 template <class T>
 CORR_HOST_DEVICE bool is_doubtful(const PairSums& sums, Moment moment) {
   constexpr double least_square = 0x1p-900;

@@ -1,5 +1,7 @@
 #include "runtime/planner.hpp"
 
+#include <gmock/gmock.h>
+
 #include "run/late_backend.hpp"
 #include "runtime/estimate.hpp"
 #include "support/samples.hpp"
@@ -99,6 +101,25 @@ TEST(Estimate, ALongWriteDoesNotHideTheCpusArithmetic) {
   EXPECT_TRUE(starts_gpu(91'282, 1200));
   EXPECT_TRUE(starts_gpu(91'282, 400));
   EXPECT_FALSE(starts_gpu(10'000, 400));
+}
+
+TEST(Planner, ShowsWhichKernelsTheGpuGets) {
+  const auto choices = [](Index rows, Index columns, const Options& options, Device device = Device::gpu) {
+    const ShapeOnly source(rows, columns);
+    const Job job = make_job(source, nullptr, options);
+    std::string text;
+    for (const std::string& choice : describe(job, make_plan(job, device, roomy)).choices) text += choice + "; ";
+    return text;
+  };
+  using ::testing::HasSubstr;
+  EXPECT_THAT(choices(5000, 500, {}), HasSubstr("fused Hopper kernel; gaps, if any, on the tensor cores"));
+  EXPECT_THAT(choices(5000, 500, {.math = Math::sgemm}), HasSubstr("cuBLAS; gaps, if any, in float64"));
+  EXPECT_THAT(choices(5000, 500, {.precision = Precision::f64}), HasSubstr("in float64"));
+  EXPECT_THAT(choices(100, 65'536, {}), HasSubstr("split-K into"));
+  EXPECT_THAT(choices(20'000, 500, {}), ::testing::Not(HasSubstr("split-K")));
+  EXPECT_EQ(choices(5000, 500, {Method::kendall}), "rows sorted in shared memory; scores as int8 products of signs; ");
+  EXPECT_EQ(choices(100, 65'536, {Method::kendall}), "rows sorted by radix; scores counted pair by pair; ");
+  EXPECT_EQ(choices(5000, 500, {}, Device::cpu), "");
 }
 
 }  // namespace
