@@ -110,6 +110,28 @@ std::vector<double> repeat(const Json& request, Result& result, const Call& call
   return times;
 }
 
+/// A square result that shows a cell which was never written.
+template <class T>
+Placed<T> poisoned(Index side, bool on_gpu) {
+  Matrix<T> matrix(side, side);
+  std::fill_n(matrix.data(), side * side, std::numeric_limits<T>::max());
+  return {std::move(matrix), on_gpu};
+}
+
+/// Writes the cells among the sample's rows, of one matrix after the other.
+template <class... T>
+void write_sample(const Json& request, const Matrix<T>&... matrices) {
+  const std::vector<Index> sample = request.at("sample");
+  std::vector<double> blocks;
+  const auto append = [&](const auto& matrix) {
+    for (const Index row : sample) {
+      for (const Index column : sample) blocks.push_back(matrix(row, column));
+    }
+  };
+  (append(matrices), ...);
+  write_output(request, blocks.data(), blocks.size());
+}
+
 template <class T>
 std::vector<double> time_matrix(Engine& engine, MatrixView<T> x, const Options& options, const Json& request) {
   Matrix<T> r;
@@ -117,21 +139,35 @@ std::vector<double> time_matrix(Engine& engine, MatrixView<T> x, const Options& 
   if (request.at("place") == "fresh") {
     times = repeat(request, r, [&] { return engine.correlate(x, options); });
   } else {
-    Matrix<T> poisoned(x.rows, x.rows);
-    std::fill_n(poisoned.data(), x.rows * x.rows, std::numeric_limits<T>::quiet_NaN());
-    Placed<T> out(std::move(poisoned), x.memory == Memory::gpu);
+    Placed<T> out = poisoned<T>(x.rows, x.memory == Memory::gpu);
     times = repeat(request, r, [&] {
       engine.correlate_into(out.view(), x, options);
       return Matrix<T>();
     });
     r = out.take_back();
   }
-  const std::vector<Index> sample = request.at("sample");
-  std::vector<double> block;
-  for (const Index row : sample) {
-    for (const Index column : sample) block.push_back(r(row, column));
+  write_sample(request, r);
+  return times;
+}
+
+template <class T>
+std::vector<double> time_test(Engine& engine, MatrixView<T> x, const Options& options, const Json& request) {
+  TestResult<T> found;
+  std::vector<double> times;
+  if (request.at("place") == "fresh") {
+    times = repeat(request, found, [&] { return engine.test(x, options); });
+  } else {
+    const bool on_gpu = x.memory == Memory::gpu;
+    Placed<T> r = poisoned<T>(x.rows, on_gpu);
+    Placed<std::int32_t> n = poisoned<std::int32_t>(x.rows, on_gpu);
+    Placed<double> p = poisoned<double>(x.rows, on_gpu);
+    times = repeat(request, found, [&] {
+      engine.correlate_into({r.view(), n.view(), p.view()}, x, options);
+      return TestResult<T>();
+    });
+    found = {r.take_back(), n.take_back(), p.take_back()};
   }
-  write_output(request, block.data(), block.size());
+  write_sample(request, found.r, found.n, found.p);
   return times;
 }
 
@@ -146,13 +182,15 @@ std::vector<double> time_selection(Engine& engine, const Input& x, const Options
 }
 
 Json answer(Engine& engine, const Json& request) {
-  const Options options{.method = named<Method>(request.at("method")), .device = named<Device>(request.at("device"))};
+  const Options options{.method = named<Method>(request.at("method")),
+                        .device = named<Device>(request.at("device")),
+                        .math = named<Math>(request.at("math"))};
   const bool selects = !request.at("top_k").is_null() || !request.at("threshold").is_null();
   Json reply;
   reply["ms"] = with_type(named<Precision>(request.at("precision")), [&]<class T>(T) {
     const Placed<T> x(read_input<T>(request), request.at("place") == "gpu");
-    return selects ? time_selection(engine, x.view(), options, request)
-                   : time_matrix(engine, x.view(), options, request);
+    if (selects) return time_selection(engine, x.view(), options, request);
+    return (request.at("tested").get<bool>() ? time_test<T> : time_matrix<T>)(engine, x.view(), options, request);
   });
   const Report report = engine.last_report();
   reply["device"] = name_of(report.device);

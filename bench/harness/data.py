@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,9 +32,20 @@ class Recipe:
     missing: float = 0.0
     gap_every: int = 1
     """Only one row in this many has missing cells."""
+    kind: Literal["gaussian", "heavy tails", "prices"] = "gaussian"
+    """Heavy tails are log-normal. Prices are geometric random walks, each listed for one stretch of the time."""
 
     def __str__(self) -> str:
-        return f"{self.shape[0]:,} x {self.shape[1]:,}" + ("" if self.dtype == "float32" else f", {self.dtype}")
+        unusual = [word for word in (self.dtype, self.kind) if word not in ("float32", "gaussian")]
+        return ", ".join([f"{self.shape[0]:,} x {self.shape[1]:,}", *unusual])
+
+
+def _turn_into_prices(returns: Array, random: np.random.Generator) -> None:
+    """Every listing covers the middle tenth, so that each pair has a correlation."""
+    np.exp(0.01 * returns.cumsum(axis=1), out=returns)
+    time = np.linspace(0, 1, returns.shape[1])
+    listed, delisted = random.uniform([0, 0.55], [0.45, 1], (len(returns), 2)).T
+    returns[(time < listed[:, None]) | (time > delisted[:, None])] = np.nan
 
 
 def generate(recipe: Recipe, seed: int = 1) -> Array:
@@ -49,6 +60,10 @@ def generate(recipe: Recipe, seed: int = 1) -> Array:
         random.standard_normal(out=part, dtype=x.dtype)
         if factors is not None:
             part += factors[random.integers(recipe.groups, size=len(part))]
+        if recipe.kind == "heavy tails":
+            np.exp(part, out=part)
+        if recipe.kind == "prices":
+            _turn_into_prices(part, random)
         if recipe.missing:
             gappy = part[-first % recipe.gap_every :: recipe.gap_every]
             gappy[random.random(gappy.shape) < recipe.missing] = np.nan

@@ -27,6 +27,9 @@ class Job:
     """Input and result on the GPU; or on the host, with a new result array for each call or one for all."""
     device: str = "gpu"
     method: str = "pearson"
+    math: str = "auto"
+    tested: bool = False
+    """Whether a matrix comes with n and p. From Python it then is always a new one."""
     top_k: int | None = None
     threshold: float | None = None
     memory_budget: int = 0
@@ -75,7 +78,9 @@ class CppEngine:
         reply = self._ask(request)
         timing = summarize(reply["ms"])
         timing.profile = format_profile(reply)
-        if isinstance(sample, Sample):
+        if isinstance(sample, Sample) and job.tested:
+            timing.error = sample.tested_error(data.x, np.fromfile(self._output, np.float64))
+        elif isinstance(sample, Sample):
             timing.error = sample.block_error(np.fromfile(self._output, np.float64))
         else:
             timing.error = sample.error(np.fromfile(self._output, EDGE))
@@ -87,8 +92,13 @@ class PythonEngine:
     def time(self, data: Dataset, job: Job, rule: Rule, sample: Sample | EdgeSample) -> Timing:
         corr = peers.library("corr")
         x = peers.to_gpu(data.x) if job.place == "gpu" else data.x
-        options = {"method": job.method, "device": job.device}
-        if isinstance(sample, Sample):
+        options = {"method": job.method, "device": job.device, "math": job.math}
+        if isinstance(sample, Sample) and job.tested:
+            call = partial(corr.test, x, **options)
+            timing = repeat(
+                call, rule, lambda found: sample.tested_error(data.x, np.stack([*map(sample.block_of, found)]))
+            )
+        elif isinstance(sample, Sample):
             out = np.full((len(x), len(x)), np.nan, data.x.dtype) if job.place == "reused" else None
             timing = repeat(partial(corr.correlate, x, out=out, **options), rule, sample.matrix_error)
         elif job.top_k:

@@ -86,6 +86,23 @@ def _unit_rows(x: Any) -> Any:
     return centred / centred.norm(dim=1, keepdim=True)
 
 
+def torch_tf32(x: Any) -> Any:
+    """Faster than corrcoef with TF32, which passes over its result several times."""
+    torch = library("torch")
+    torch.backends.cuda.matmul.allow_tf32 = True
+    try:
+        unit = _unit_rows(x)
+        return _finished(unit @ unit.T)
+    finally:
+        torch.backends.cuda.matmul.allow_tf32 = False
+
+
+def fill_on_gpu(cells: int) -> Callable[[], Any]:
+    """A call that only writes so many float32 values."""
+    result = library("torch").empty(cells, device="cuda")
+    return lambda: _finished(result.fill_(1))
+
+
 def torch_top_k(x: Any, k: int) -> Any:
     torch = library("torch")
     unit = _unit_rows(x)

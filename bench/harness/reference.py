@@ -26,11 +26,11 @@ def pandas_corr(x: Array, method: str) -> Array:
 
 
 def _bicor(x: Array) -> Array:
-    centred = x - np.median(x, axis=1, keepdims=True)
-    u = centred / (9 * np.median(np.abs(centred), axis=1, keepdims=True))
-    weighted = centred * np.clip(1 - u**2, 0, None) ** 2
-    unit = weighted / np.linalg.norm(weighted, axis=1, keepdims=True)
-    return np.asarray(unit @ unit.T)
+    centred = x - np.nanmedian(x, axis=1, keepdims=True)
+    u = centred / (9 * np.nanmedian(np.abs(centred), axis=1, keepdims=True))
+    weighted = np.nan_to_num(centred * np.clip(1 - u**2, 0, None) ** 2)
+    shared_squares = weighted**2 @ ~np.isnan(x).T
+    return np.asarray(weighted @ weighted.T / np.sqrt(shared_squares * shared_squares.T))
 
 
 def correlate(x: Array, method: str) -> Array:
@@ -60,8 +60,21 @@ class Sample:
     def block_error(self, block: Array) -> float:
         return largest(block.reshape(self._expected.shape) - self._expected)
 
+    def block_of(self, matrix: Any) -> Array:
+        return to_numpy(matrix[self.rows[:, None], self.rows[None, :]])
+
     def matrix_error(self, matrix: Any) -> float:
-        return self.block_error(to_numpy(matrix[self.rows[:, None], self.rows[None, :]]))
+        return self.block_error(self.block_of(matrix))
+
+    def tested_error(self, x: Array, blocks: Array) -> float:
+        """For the blocks of r, n and p: the worst of r's error, n's, and the relative one of Student's p."""
+        from scipy.special import betainc
+
+        r, n, p = np.asarray(blocks, np.float64).reshape(3, *self._expected.shape)
+        present = np.isfinite(x[self.rows]).astype(np.float64)
+        expected_p = betainc((n - 2) / 2, 0.5, (1 - r) * (1 + r))
+        p_error = largest((p - expected_p) / np.maximum(expected_p, 1e-300))
+        return max(self.block_error(r), largest(n - present @ present.T), p_error)
 
 
 class EdgeSample:

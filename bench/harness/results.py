@@ -46,6 +46,7 @@ class Row:
     details: dict[str, Any] = field(default_factory=dict)
     case: str = ""
     failure: str = ""
+    shows_peer_errors: bool = False
 
     def best_peer(self) -> str:
         return min(self.peers, key=lambda name: self.peers[name].ms)
@@ -91,7 +92,8 @@ class Row:
 
     def format_error(self) -> str:
         errors = [timing.error for timing in self.ours.values() if timing.error is not None]
-        return f"{max(errors):.0e}" if errors else ""
+        of_peers = [f"; {name} {peer.error:.0e}" for name, peer in self.peers.items() if self.shows_peer_errors]
+        return f"{max(errors):.0e}" + "".join(of_peers) if errors else ""
 
 
 def format_ms(ms: float) -> str:

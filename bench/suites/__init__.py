@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness.bench import Bench, Cases
-from suites import dense, methods, networks, processes, programs, sweep, transfers
+from suites import dense, everyday, methods, networks, processes, programs, sweep, transfers
 
 SUITES: dict[str, Callable[[Bench], Cases]] = {
     "gpu": dense.gpu,
@@ -16,6 +16,8 @@ SUITES: dict[str, Callable[[Bench], Cases]] = {
     "small": processes.small,
     "auto": processes.auto,
     "methods": methods.on_gpu,
+    "everyday": everyday.everyday,
+    "tf32": everyday.tf32,
     "edges": networks.edges,
     "million": networks.million,
     "sweep": sweep.cliffs,

@@ -24,6 +24,16 @@ def test_a_matrix_is_checked_to_its_last_corner(damage, error):
     assert Sample.of(X).matrix_error(matrix) == pytest.approx(error, abs=1e-12)
 
 
+@pytest.mark.parametrize(("plane", "factor"), [(0, 1.001), (1, 1.005), (2, 1.001)])
+def test_each_of_r_n_and_p_is_checked(plane, factor):
+    stats = pytest.importorskip("scipy.stats")
+    found = stats.pearsonr(X[:, None].astype(np.float64), X[None].astype(np.float64), axis=-1)
+    blocks = np.stack([found.statistic, np.full(EXACT.shape, 200), found.pvalue])
+    assert Sample.of(X).tested_error(X, blocks) < 1e-9
+    blocks[plane, -1, 0] *= factor
+    assert Sample.of(X).tested_error(X, blocks) > 5e-5
+
+
 def test_a_threshold_must_list_exactly_its_edges():
     sample = EdgeSample(X, None, 0.3)
     row, col = np.nonzero(np.triu(np.abs(EXACT) >= 0.3, 1))
