@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <corr/error.hpp>
@@ -21,6 +22,14 @@ void occupy_standard_streams() {
   }
 }
 
+/// Every input stays open until the run ends, and a study can have more subjects than the usual soft limit of 1,024.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int fail(ExitStatus status, std::string_view message) {
   corr::app::say(fmt::format("corr: error: {}", message));
   return status;
@@ -30,6 +39,7 @@ int fail(ExitStatus status, std::string_view message) {
 
 int main(int argc, char** argv) {
   occupy_standard_streams();
+  allow_many_open_files();
   corr::app::handle_signals();
   try {
     corr::app::parse_command(argc, argv)();

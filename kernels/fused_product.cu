@@ -31,7 +31,7 @@ __device__ Scheduler schedule(const FusedProduct& product) {
 }
 
 __device__ int first_depth(const FusedProduct& product, int split) {
-  return product.first_depth + split * product.split_depth;
+  return product.first_depth + (product.of_members ? 0 : split * product.split_depth);
 }
 
 __device__ int count_stages(const FusedProduct& product, int split) {
@@ -47,12 +47,14 @@ __device__ void produce(const CUtensorMap& left, const CUtensorMap& right, const
   for (Scheduler block = schedule(product); block.next();) {
     const int begin = first_depth(product, block.split);
     const int end = begin + count_stages(product, block.split) * box_depth;
+    const int row = block.row + (product.of_members ? block.split * product.rows : 0);
+    const int column = block.column + (product.of_members ? block.split * product.columns : 0);
     for (int depth = begin; depth < end; depth += box_depth, pipeline.advance()) {
       pipeline.acquire(loaded_bytes);
-      hopper::tma_load(box(pipeline, left_high), left, depth, block.row, pipeline.full());
-      hopper::tma_load(box(pipeline, right_high), right, depth, block.column, pipeline.full());
-      hopper::tma_load(box(pipeline, left_low), left, product.low_offset + depth, block.row, pipeline.full());
-      hopper::tma_load(box(pipeline, right_low), right, product.low_offset + depth, block.column, pipeline.full());
+      hopper::tma_load(box(pipeline, left_high), left, depth, row, pipeline.full());
+      hopper::tma_load(box(pipeline, right_high), right, depth, column, pipeline.full());
+      hopper::tma_load(box(pipeline, left_low), left, product.low_offset + depth, row, pipeline.full());
+      hopper::tma_load(box(pipeline, right_low), right, product.low_offset + depth, column, pipeline.full());
     }
   }
 }
@@ -226,7 +228,8 @@ __global__ void __launch_bounds__(3 * warpgroup_threads, 1)
 void multiply_fused(const CUtensorMap& left, const CUtensorMap& right, const FusedProduct& product, int multiprocessors,
                     cudaStream_t stream) {
   require(product.first_depth % box_depth == 0 && product.split_depth % box_depth == 0, "splits are whole boxes");
-  require(!product.finished || (product.splits == 1 && !product.accumulate), "only a whole sum can be finished");
+  require(!product.finished || ((product.splits == 1 || product.of_members) && !product.accumulate),
+          "only a whole sum can be finished");
   const Index blocks = ceil_div(product.rows, side) * ceil_div(product.columns, side) * product.splits;
   constexpr Index sector = 32;
   const bool aligned = product.out.stride * sizeof(float) % sector == 0 &&

@@ -40,6 +40,8 @@ struct FusedProduct {
   bool accumulate = false;
   Plane out;
   Index split_step = 0;
+  /// A strided batch: the splits are members, whose rows lie one below the other in both operands.
+  bool of_members = false;
 
   /// If `count` is set, the kernel does nothing unless that number in GPU memory exceeds the other.
   struct Condition {

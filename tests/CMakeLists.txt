@@ -22,6 +22,7 @@ endfunction()
 corr_add_tests(core_tests core source runtime run)
 corr_add_tests(engine_tests engine reference)
 corr_add_tests(request_tests request)
+corr_add_tests(batch_tests batch)
 corr_add_tests(cpu_tests cpu)
 target_link_libraries(cpu_tests PRIVATE Boost::headers)
 # The system may have any of Debian's three builds of OpenBLAS, so the other two are tried where they are installed.

@@ -39,6 +39,7 @@ std::string describe_plan(const RunPlan& plan) {
   };
   line("job", fmt::format("{}, {} x {} over {}, {}", name_of(plan.method), plan.rows, plan.partners,
                           counted(plan.observations, "observation"), name_of(plan.precision)));
+  if (plan.members > 0) line("members", fmt::format("{}{}", plan.members, plan.averages ? ", averaged" : ""));
   line("device", fmt::format("{}, {}, {}", name_of(plan.device), plan.math, counted(plan.threads, "thread")));
   line("tiles", fmt::format("{} of up to {} x {}, with {} at hand", plan.tiles, std::min(plan.panel_rows, plan.rows),
                             std::min(plan.panel_rows, plan.partners), counted(plan.panel_slots, "panel")));
@@ -71,6 +72,10 @@ std::string describe_result(const Report& report, bool upper) {
   }
   if (report.cut) return fmt::format("{}, cut at a strength of {:.6g}", counted(report.edges, "edge"), *report.cut);
   if (report.plan.selects) return counted(report.edges, "edge");
+  if (report.plan.members > 0 && !report.plan.averages) {
+    return fmt::format("{}{} x {} x {}", upper ? "the upper triangles of " : "", report.plan.members, report.plan.rows,
+                       report.plan.partners);
+  }
   return fmt::format("{}{} x {}", upper ? "the upper triangle of " : "", report.plan.rows, report.plan.partners);
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness.bench import Bench, Cases
-from suites import dense, everyday, methods, networks, processes, programs, sweep, transfers
+from suites import batches, dense, everyday, methods, networks, processes, programs, sweep, transfers
 
 SUITES: dict[str, Callable[[Bench], Cases]] = {
     "gpu": dense.gpu,
@@ -18,6 +18,7 @@ SUITES: dict[str, Callable[[Bench], Cases]] = {
     "methods": methods.on_gpu,
     "everyday": everyday.everyday,
     "tf32": everyday.tf32,
+    "batches": batches.batches,
     "edges": networks.edges,
     "million": networks.million,
     "sweep": sweep.cliffs,

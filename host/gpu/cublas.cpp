@@ -65,7 +65,7 @@ cublasStatus_t multiply_as(cublasHandle_t handle, const Gemm& g, cudaDataType su
                           compute, CUBLAS_GEMM_DEFAULT);
   }
   return library().gemm_batch(handle, CUBLAS_OP_T, CUBLAS_OP_N, g.right_rows, g.left_rows, g.depth, &one, g.right,
-                              g.type, g.operand_stride, g.split_step, g.left, g.type, g.operand_stride, g.split_step,
+                              g.type, g.operand_stride, g.right_step, g.left, g.type, g.operand_stride, g.split_step,
                               &beta, g.out, sum_type, g.out_stride, g.out_step, g.splits, compute, CUBLAS_GEMM_DEFAULT);
 }
 

@@ -28,6 +28,7 @@ struct Gemm {
   Index splits = 1;
   Index split_step = 0;
   Index out_step = 0;
+  Index right_step = split_step;
 };
 
 /// A cuBLAS handle on one stream of the current GPU. The library is loaded by the first one: linking it would add

@@ -10,6 +10,7 @@
 #include "gpu/gpu_backend.hpp"
 #include "gpu/gpu_info.hpp"
 #include "gpu/panel_loader.hpp"
+#include "gpu/strided_batch.hpp"
 #include "model/gpu_device.hpp"
 #include "model/plan.hpp"
 #include "rearrange.hpp"
@@ -89,11 +90,16 @@ class CudaDevice : public GpuDevice {
   std::unique_ptr<Backend> make_backend(const Job& job, const Plan& plan, Timeline& timeline) override {
     const DeviceScope scope(index_);
     Context& context = *context_;
-    if (!context.ring || context.ring->bytes() != plan.pinned_bytes || context.ring->workers() != plan.threads) {
-      make_ring(plan.pinned_bytes, plan.threads, timeline);
-    }
+    fit_ring(plan, timeline);
     while (std::ssize(context.tile_timers) < plan.tile_buffers) context.tile_timers.emplace_back();
     return make_gpu_backend(job, plan, context, arena_.reserve(plan.backend_bytes, allocations_, timeline), timeline);
+  }
+
+  std::shared_ptr<BatchBackend> make_batch_backend(const Job& job, const BatchPlan& plan, Timeline& timeline) override {
+    const DeviceScope scope(index_);
+    fit_ring(plan.plan, timeline);
+    void* memory = arena_.reserve(plan.plan.backend_bytes, allocations_, timeline);
+    return make_strided_batch(job, plan, *context_, memory, timeline);
   }
 
   void release(Timeline& timeline) override {
@@ -144,6 +150,12 @@ class CudaDevice : public GpuDevice {
 
  private:
   static Input gpu_view(const Source& source) { return source.view().value_or(Input{}); }
+
+  void fit_ring(const Plan& plan, Timeline& timeline) {
+    const std::optional<StagingRing>& ring = context_->ring;
+    if (ring && ring->bytes() == plan.pinned_bytes && ring->workers() == plan.threads) return;
+    make_ring(plan.pinned_bytes, plan.threads, timeline);
+  }
 
   void make_ring(Index bytes, int threads, Timeline& timeline) {
     release_ring(timeline);

@@ -8,6 +8,7 @@
 
 #include "fused_product.hpp"
 #include "math/gap_estimate.hpp"
+#include "members.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -98,10 +99,11 @@ void sum_with_cublas(const Operand& left, const Operand& right, const PartialSum
 
 }  // namespace
 
-CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
+CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows, Index members) {
   static const auto encode =
       reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(driver_function("cuTensorMapEncodeTiled"));
-  const std::array<cuuint64_t, 2> shape{static_cast<cuuint64_t>(2 * operand.depth), static_cast<cuuint64_t>(rows)};
+  const std::array<cuuint64_t, 2> shape{static_cast<cuuint64_t>(2 * operand.depth),
+                                        static_cast<cuuint64_t>(rows * members)};
   const auto row_bytes = static_cast<cuuint64_t>(operand.row_bytes());
   const auto box_height = static_cast<cuuint32_t>(FusedProduct::box_height(static_cast<int>(rows)));
   const std::array<cuuint32_t, 2> box{FusedProduct::box_depth, box_height};
@@ -115,6 +117,46 @@ CUtensorMap map_rows(const Operand& operand, Index first_row, Index rows) {
     throw GpuError(fmt::format("the driver refused a tensor map (error {}); use math sgemm", static_cast<int>(status)));
   }
   return map;
+}
+
+void multiply_members(const Operand& left, const Operand& right, const kernels::MemberTiles& tiles, bool fused,
+                      const Context& context) {
+  const kernels::TileView& tile = tiles.first;
+  const Index out_step = tile.rows * tile.r.stride;
+  if (fused) {
+    const FusedProduct product{.rows = static_cast<int>(tile.rows),
+                               .columns = static_cast<int>(tile.columns),
+                               .diagonal = tile.diagonal,
+                               .low_offset = static_cast<int>(left.depth),
+                               .split_depth = static_cast<int>(left.depth),
+                               .splits = static_cast<int>(tiles.count),
+                               .finished = true,
+                               .out = tile.r,
+                               .split_step = out_step,
+                               .of_members = true};
+    return kernels::multiply_fused(map_rows(left, 0, tile.rows, tiles.count),
+                                   map_rows(right, 0, tile.columns, tiles.count), product, context.multiprocessors,
+                                   context.tile_stream.get());
+  }
+  const Index chunk = chunk_for(left.format);
+  for (Index start = 0; start < left.depth; start += chunk) {
+    const Index offset = start * (tile.f64 ? 8 : 4);
+    context.cublas->multiply({.type = tile.f64 ? CUDA_R_64F : CUDA_R_32F,
+                              .left = static_cast<const std::byte*>(left.data) + offset,
+                              .left_rows = tile.rows,
+                              .right = static_cast<const std::byte*>(right.data) + offset,
+                              .right_rows = tile.columns,
+                              .operand_stride = left.depth,
+                              .depth = std::min(chunk, left.depth - start),
+                              .out = tile.r.data,
+                              .out_stride = tile.r.stride,
+                              .add_to_out = start > 0,
+                              .splits = tiles.count,
+                              .split_step = tile.rows * left.depth,
+                              .out_step = out_step,
+                              .right_step = tile.columns * left.depth});
+  }
+  kernels::clamp_members(tiles, context.tile_stream.get());
 }
 
 void sum_halves(const Operand& left, const Operand& right, const PartialSums& part, bool diagonal, bool accumulate,

@@ -41,30 +41,6 @@ Index block_side(const Job& job, const StagingRing& ring) {
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(most_cells))));
 }
 
-/// `rows` and `columns` are within the tile.
-Block download_block(const Job& job, const kernels::TileView& planes, Range rows, Range columns, StagingRing& ring,
-                     int worker) {
-  const auto rectangle = [&](const kernels::Plane& plane, Index cell_bytes, bool wanted) {
-    if (!wanted) return DeviceRectangle{};
-    return DeviceRectangle{
-        static_cast<std::byte*>(plane.data) + (rows.begin * plane.stride + columns.begin) * cell_bytes, rows.size(),
-        columns.size() * cell_bytes, plane.stride * cell_bytes};
-  };
-  const std::array parts{rectangle(planes.p, 8, job.p_values), rectangle(planes.r, bytes_of(job.precision), true),
-                         rectangle(planes.n, 4, job.counts)};
-  const std::byte* next = ring.download(worker, parts);
-  const auto take = [&]<class T>(T, const DeviceRectangle& part) {
-    const std::byte* start = std::exchange(next, next + part.bytes());
-    return MatrixView<const T>{part.bytes() > 0 ? reinterpret_cast<const T*>(start) : nullptr, rows.size(),
-                               columns.size()};
-  };
-  Block block;
-  block.p = take(double{}, parts[0]);
-  with_type(job.precision, [&](auto type) { block.r = take(type, parts[1]); });
-  block.n = take(std::int32_t{}, parts[2]);
-  return block;
-}
-
 /// One of the matrices of a direct download, with contiguous rows.
 struct PinnedPlane {
   Input out;
@@ -100,6 +76,29 @@ void start_direct_copy(const kernels::Plane& from, Range rows, Range columns, co
 }
 
 }  // namespace
+
+Block download_block(const Job& job, const kernels::TileView& planes, Range rows, Range columns, StagingRing& ring,
+                     int worker) {
+  const auto rectangle = [&](const kernels::Plane& plane, Index cell_bytes, bool wanted) {
+    if (!wanted) return DeviceRectangle{};
+    return DeviceRectangle{
+        static_cast<std::byte*>(plane.data) + (rows.begin * plane.stride + columns.begin) * cell_bytes, rows.size(),
+        columns.size() * cell_bytes, plane.stride * cell_bytes};
+  };
+  const std::array parts{rectangle(planes.p, 8, job.p_values), rectangle(planes.r, bytes_of(job.precision), true),
+                         rectangle(planes.n, 4, job.counts)};
+  const std::byte* next = ring.download(worker, parts);
+  const auto take = [&]<class T>(T, const DeviceRectangle& part) {
+    const std::byte* start = std::exchange(next, next + part.bytes());
+    return MatrixView<const T>{part.bytes() > 0 ? reinterpret_cast<const T*>(start) : nullptr, rows.size(),
+                               columns.size()};
+  };
+  Block block;
+  block.p = take(double{}, parts[0]);
+  with_type(job.precision, [&](auto type) { block.r = take(type, parts[1]); });
+  block.n = take(std::int32_t{}, parts[2]);
+  return block;
+}
 
 kernels::TileView planes_in(const Outputs& out, const Tile& tile) {
   return {.r = std::visit([&](auto r) { return corner_of(r, tile); }, out.r),

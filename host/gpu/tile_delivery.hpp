@@ -30,4 +30,8 @@ Completion after_tile(const Job& job, const Tile& tile, const TileBuffer& buffer
 void spawn_downloads(const Job& job, const Tile& tile, const kernels::TileView& planes, BlockSink& sink,
                      Context& context, ThreadPool& pool, const Completion& done);
 
+/// Downloads part of the planes into the worker's ring buffer. The block has no place yet.
+Block download_block(const Job& job, const kernels::TileView& planes, Range rows, Range columns, StagingRing& ring,
+                     int worker);
+
 }  // namespace corr::gpu

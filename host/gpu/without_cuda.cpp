@@ -19,4 +19,6 @@ std::unique_ptr<GpuDevice> open_gpu(int /*index*/) { throw NoGpu("cannot use a G
 
 void copy_to_host(void* /*to*/, const void* /*from*/, Index /*bytes*/, void* /*stream*/) { open_gpu(0); }
 
+void copy_to_gpu(const Input& /*row*/, const void* /*from*/) { open_gpu(0); }
+
 }  // namespace corr::gpu

@@ -6,6 +6,8 @@
 #include <random>
 
 #include "core/bytes.hpp"
+#include "model/members.hpp"
+#include "reference/mean.hpp"
 #include "reference/methods.hpp"
 
 namespace corr::reference {
@@ -128,8 +130,9 @@ void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
   const Range all_rows{0, std::ssize(rows)};
   for (Index piece = 0; piece < all_rows.pieces(rows_at_once_); ++piece) {
     const Range band = all_rows.piece(piece, rows_at_once_);
-    RowSet left(job_, band.size(), observations());
-    pool_.for_each(band.pieces(task_size(band)), [&](Index task, int /*worker*/) {
+    const bool averages = job_.members != nullptr;
+    RowSet left(job_, averages ? 0 : band.size(), observations());
+    pool_.for_each(averages ? 0 : band.pieces(task_size(band)), [&](Index task, int /*worker*/) {
       const Range part = band.piece(task, task_size(band));
       load(*job_.left, part_of(rows, part), left, part.begin - band.begin);
     });
@@ -140,6 +143,10 @@ void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
                        std::ranges::upper_bound(columns, rows[band.end - 1] + farthest) - columns.begin()};
     pool_.for_each(wanted.pieces(task_size(wanted)), [&](Index task, int /*worker*/) {
       const Range part = wanted.piece(task, task_size(wanted));
+      if (averages) {
+        const Index share = rows_at_once_ * bytes_per_row(job_) / pool_.workers();
+        return visit({band, part, mean_of_members(job_, part_of(rows, band), part_of(columns, part), share)});
+      }
       RowSet right(job_, part.size(), observations());
       load(*job_.right, part_of(columns, part), right, 0);
       PairBlock block{band, part, left.correlate(right)};
@@ -174,7 +181,9 @@ Index Recomputer::pairs_per_second() const {
   const double per_value = job_.method == Method::kendall
                                ? nanoseconds_per_inversion_step
                                : nanoseconds_per_product + std::min(gap_share, 1.0) * nanoseconds_per_shared_value;
-  return static_cast<Index>(1e9 / (nanoseconds_per_pair + per_value * static_cast<double>(observations()))) + 1;
+  const Index matrices = job_.members != nullptr ? job_.members->count() : 1;
+  const double nanoseconds = nanoseconds_per_pair + per_value * static_cast<double>(observations());
+  return static_cast<Index>(1e9 / nanoseconds) / matrices + 1;
 }
 
 }  // namespace corr::reference

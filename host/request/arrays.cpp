@@ -26,8 +26,10 @@ Range extent_of(const Input& array) {
   const auto first = static_cast<Index>(reinterpret_cast<std::uintptr_t>(array.data));
   const Index down = (array.rows - 1) * array.row_stride_bytes;
   const Index across = (array.columns - 1) * array.column_stride_bytes;
-  return {first + std::min<Index>(down, 0) + std::min<Index>(across, 0),
-          first + std::max<Index>(down, 0) + std::max<Index>(across, 0) + bytes_of(array.type)};
+  const Index back = std::max<Index>(array.members - 1, 0) * array.member_stride_bytes;
+  return {
+      first + std::min<Index>(back, 0) + std::min<Index>(down, 0) + std::min<Index>(across, 0),
+      first + std::max<Index>(back, 0) + std::max<Index>(down, 0) + std::max<Index>(across, 0) + bytes_of(array.type)};
 }
 
 std::shared_ptr<MemorySource> host_array(Input array, std::string name) {

@@ -7,6 +7,7 @@
 
 #include "files/paths.hpp"
 #include "formats/formats.hpp"
+#include "request/check_batch.hpp"
 #include "request/reading_options.hpp"
 #include "request/settle_job.hpp"
 #include "source/memory_source.hpp"
@@ -52,7 +53,9 @@ void check_reading_options(const Request& request) {
   const Reading second = second_reading(request);
   for (const std::string_view option : given_options(request.reading)) {
     const bool serves_second = option != "shape" && applies(option, request.with, second);
-    if (!applies(option, request.input, request.reading) && !serves_second) refuse_reading_option("", option);
+    const auto serves = [&](const Data& data) { return applies(option, data, request.reading); };
+    if (serves(request.input) || serves_second || std::ranges::any_of(request.batch.more_inputs, serves)) continue;
+    refuse_reading_option("", option);
   }
   for (const std::string_view option : given_options(request.with_reading)) {
     if (!is_given(request.with)) {
@@ -166,18 +169,21 @@ void check_inputs(const Request& request) {
     throw UsageError(fmt::format("{} and {} cannot both be standard input", mention("input"), mention("with")));
   }
   if (path != nullptr) input_format(*path, request.reading.format);
+  bool reads_stdin = (path != nullptr && *path == "-") || (with_path != nullptr && *with_path == "-");
+  for (const Data& data : request.batch.more_inputs) {
+    if (!is_given(data)) throw UsageError("one of the further inputs is empty");
+    const auto* more = std::get_if<std::string>(&data);
+    if (more == nullptr) continue;
+    input_format(*more, request.reading.format);
+    if (*more == "-" && std::exchange(reads_stdin, true)) throw UsageError("only one input can be standard input");
+  }
   if (with_path != nullptr) input_format(*with_path, second_reading(request).format);
   check_reading_options(request);
 }
 
 void check_for_planning(const Request& request) {
   check_inputs(request);
-  const Batch& batch = request.batch;
-  const auto* array = std::get_if<Input>(&request.input);
-  if (!batch.more_inputs.empty() || batch.window || batch.step || batch.mean ||
-      (array != nullptr && array->members > 0)) {
-    throw UsageError("this build computes one matrix at a time");
-  }
+  check_batch(request);
   refuse({{"with_transform", request.preparation.with_transform && !is_given(request.with)}}, "needs {}", "with");
   check_other_files(request.files);
   if (request.selection && !request.selection->summary.empty()) {

@@ -64,10 +64,12 @@ FileSet::FileSet(const Request& request, bool will_write) {
 }
 
 void FileSet::refuse_overlaps(const Request& request) const {
+  std::vector<std::string> inputs{file_behind(request.input), file_behind(request.with)};
+  for (const Data& data : request.batch.more_inputs) inputs.push_back(file_behind(data));
   for (auto output = outputs_.begin(); output != outputs_.end(); ++output) {
     const std::string& path = (*output)->path();
     const std::string file = or_stream(path, "/dev/stdout");
-    for (const std::string& read : {file_behind(request.input), file_behind(request.with)}) {
+    for (const std::string& read : inputs) {
       std::error_code ignored;
       if (std::filesystem::is_regular_file(read, ignored) && same_file(file, read)) {
         throw UsageError(fmt::format("{}: this output would overwrite the input {}; choose another name", path, read));

@@ -10,6 +10,13 @@
 namespace corr {
 
 std::shared_ptr<const Source> InputOpener::open(const Data& data, const Reading& reading, const Role& role) {
+  std::shared_ptr<const Source> source = open_any(data, reading, role);
+  if (source->info().members == 0 || role.takes_stack) return source;
+  throw InputError(fmt::format("{}: the array is 3-D, where one matrix is needed; take one of its {}",
+                               source->info().name, source->info().members));
+}
+
+std::shared_ptr<const Source> InputOpener::open_any(const Data& data, const Reading& reading, const Role& role) {
   if (const auto* path = std::get_if<std::string>(&data)) return opened_.emplace_back(open_file(*path, reading, role));
   if (const auto* source = std::get_if<std::shared_ptr<const Source>>(&data)) {
     if (*source == nullptr) throw UsageError(fmt::format("{} is a null source", role.name));
@@ -49,7 +56,8 @@ std::shared_ptr<const Source> InputOpener::open_file(const std::string& path, co
   held_bytes_ += info.held_bytes;
   charges_.emplace_back(info.held_bytes);
   for (const std::string& warning : info.warnings) warnings_.push_back(in_role(warning));
-  if (role.takes_vector && info.columns == 1 && info.rows > 1) return std::make_shared<OneVariable>(std::move(source));
+  if (role.takes_vector && info.members == 0 && info.columns == 1 && info.rows > 1)
+    return std::make_shared<OneVariable>(std::move(source));
   return source;
 }
 

@@ -22,6 +22,8 @@ class InputOpener {
     bool takes_vector = false;
     /// See Opening::unmatched.
     std::vector<std::string>* unmatched = nullptr;
+    /// Whether it may be 3-D.
+    bool takes_stack = false;
   };
 
   InputOpener(const Options& options, int threads, Index host_budget, Timeline& timeline)
@@ -37,6 +39,7 @@ class InputOpener {
   void check_unchanged() const;
 
  private:
+  std::shared_ptr<const Source> open_any(const Data& data, const Reading& reading, const Role& role);
   std::shared_ptr<const Source> open_file(const std::string& path, const Reading& reading, const Role& role);
 
   const Options& options_;

@@ -53,11 +53,15 @@ void Inputs::open(const Request& request) {
   if (shared) not_in_first.insert(not_in_first.end(), request.reading.keep.begin(), request.reading.keep.end());
   std::vector<std::string> not_in_second = not_in_first;
 
-  sides_.push_back(opener_.open(request.input, request.reading, {.unmatched = shared ? &not_in_first : nullptr}));
+  sides_.push_back(opener_.open(request.input, request.reading,
+                                {.unmatched = shared ? &not_in_first : nullptr, .takes_stack = true}));
   if (is_given(request.with)) {
-    sides_.push_back(opener_.open(
-        request.with, second_reading(request),
-        {.name = "y", .is_second = true, .takes_vector = !own.by, .unmatched = shared ? &not_in_second : nullptr}));
+    sides_.push_back(opener_.open(request.with, second_reading(request),
+                                  {.name = "y",
+                                   .is_second = true,
+                                   .takes_vector = !own.by,
+                                   .unmatched = shared ? &not_in_second : nullptr,
+                                   .takes_stack = true}));
   }
   const auto in_neither =
       std::find_first_of(not_in_first.begin(), not_in_first.end(), not_in_second.begin(), not_in_second.end());
@@ -66,15 +70,18 @@ void Inputs::open(const Request& request) {
                                  right()->info().name, *in_neither, mention("drop"), mention("keep")));
   }
   warnings_ = opener_.warnings();
-  for (const Side& side : sides_) {
+  opened_ = sides_;
+  for (Side& side : sides_) {
     describe(side->info());
+    if (side->info().members > 0) side = side->member(0);
     for (std::string& warning : repeated_name_warnings(side->info())) warnings_.push_back(std::move(warning));
   }
 }
 
 void Inputs::describe(const SourceInfo& info) {
-  description_ += fmt::format("{} {}: {} x {} (variables x observations)", description_.empty() ? "read" : "; and",
-                              info.name, info.rows, info.columns);
+  description_ +=
+      fmt::format("{} {}: {}{} x {} (variables x observations)", description_.empty() ? "read" : "; and", info.name,
+                  info.members > 0 ? counted(info.members, "member") + " of " : "", info.rows, info.columns);
   if (!info.stored_as.empty()) description_ += ", " + info.stored_as;
   for (const std::string& phrase : info.skipped) {
     description_ += (&phrase == info.skipped.data() ? ", skipped " : ", ") + phrase;

@@ -18,6 +18,10 @@ class Inputs {
   /// The same as left() for one input.
   [[nodiscard]] const std::shared_ptr<const Source>& right() const { return sides_.back(); }
   [[nodiscard]] bool has_second() const { return sides_.size() == 2; }
+  /// The left side, 0, or the right one as it was opened. If that is 3-D, all else here is of its first matrix.
+  [[nodiscard]] const std::shared_ptr<const Source>& opened(int side) const {
+    return side == 0 ? opened_.front() : opened_.back();
+  }
 
   [[nodiscard]] Index held_bytes() const { return opener_.held_bytes(); }
   /// One line: shapes, types, what was skipped, and what each step did.
@@ -40,6 +44,7 @@ class Inputs {
   void wrap(Side& side, Arguments&&... arguments);
 
   InputOpener opener_;
+  std::vector<Side> opened_;
   std::vector<Side> sides_;
   /// The sources that those in `sides_` read from.
   std::vector<Side> underlying_;

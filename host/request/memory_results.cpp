@@ -41,10 +41,13 @@ void MemoryResults::claim(const ResultInfo& info, Job& job) {
   job.precision = precision_of_result(float_type_for(r.type), request_.options);
   job.counts |= out.n.data != nullptr;
   job.p_values |= out.p.data != nullptr;
+  if (request_.batch.mean && (job.counts || job.p_values)) throw UsageError("a mean of many matrices has no n or p");
   check_job(job);
   if (out.upper && !job.symmetric) throw UsageError("two inputs give no symmetric matrix, so it has no upper triangle");
 
-  const Shape shape = out.upper ? Shape{1, job.rows() * (job.rows() - 1) / 2} : Shape{job.rows(), job.partners()};
+  const Index matrices = std::max<Index>(job.stacked, 1);
+  const Shape shape =
+      out.upper ? Shape{matrices, job.rows() * (job.rows() - 1) / 2} : Shape{matrices * job.rows(), job.partners()};
   const auto check_output = [&](const Input& view, std::string_view name) {
     if (view.rows != shape.rows || view.columns != shape.columns || (view.data == nullptr && shape.columns > 0)) {
       throw UsageError(fmt::format("the output for {} is {} x {}{}, but must be {} x {}", name, view.rows, view.columns,
@@ -52,6 +55,7 @@ void MemoryResults::claim(const ResultInfo& info, Job& job) {
     }
     if (view.memory != r.memory) throw UsageError("the outputs must be all in host memory or all in GPU memory");
     for (const Data* data : {&request_.input, &request_.with}) refuse_overlap(view, name, *data);
+    for (const Data& data : request_.batch.more_inputs) refuse_overlap(view, name, data);
   };
   check_output(r, "r");
   if (out.n.data != nullptr) check_output(out.n, "n");

@@ -33,6 +33,7 @@ std::string to_json(const Report& report) {
             {"constant_rows", report.constant_rows},
             {"warnings", report.warnings},
             {"description", report.plan.description}};
+  if (report.plan.members > 0) json["members"] = report.plan.members;
   if (report.plan.selects) json["edges"] = report.edges;
   if (report.cut) json["cut"] = *report.cut;
   if (report.validation) {

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "batch/batch_planner.hpp"
+#include "batch/batch_run.hpp"
 #include "files/room.hpp"
 #include "model/neighbourhood.hpp"
 #include "request/arrays.hpp"
+#include "request/check_batch.hpp"
 #include "request/settle_job.hpp"
 
 namespace corr {
@@ -18,13 +21,17 @@ RequestRun::RequestRun(Runtime& runtime, const Request& request, Purpose purpose
       files_(request, purpose == Purpose::run),
       inputs_(read_inputs()),
       memory_(request) {
+  if (BatchInputs::are_needed(request, inputs_)) {
+    if (!request.batch.mean) check_stacked_outputs(request);
+    batch_.emplace(request, inputs_, pool_, runtime.host_budget(), timeline_);
+  }
   settle_job();
 }
 
 RunPlan RequestRun::plan() {
-  RunPlan plan = describe(job_, plan_within_budget());
+  RunPlan plan = plan_within_budget();
   complete(plan);
-  for (const std::string& warning : inputs_.warnings()) warn(warning);
+  warn_of_inputs();
   check_room();
   return plan;
 }
@@ -39,12 +46,13 @@ Report RequestRun::run() {
   }
   const Sinks sinks = connect();
   if (request_.listener.starting) request_.listener.starting(result_info());
-  for (const std::string& warning : inputs_.warnings()) warn(warning);
+  warn_of_inputs();
   Report report;
   try {
     report = compute(sinks);
     validate(report);
     inputs_.check_unchanged();
+    if (batch_) batch_->check_unchanged();
     timeline_.summarize(report);
     peaks_.summarize(report);
     if (const Output* file = files_.report()) file->file().write(to_json(report));
@@ -67,9 +75,14 @@ Inputs RequestRun::read_inputs() {
 }
 
 ResultInfo RequestRun::result_info() const {
-  return {job_.left->info(), job_.right->info(), job_.precision, traits_of(job_.method).p_values != math::PValues::none,
-          inputs_.description()};
+  const auto info = [&](const Source* own, int side) -> const SourceInfo& {
+    return request_.batch.window ? job_.members->series().front().sides.at(side)->info() : own->info();
+  };
+  const bool has_p_values = traits_of(job_.method).p_values != math::PValues::none && !request_.batch.mean;
+  return {info(job_.left, 0), info(job_.right, 1), job_.precision, has_p_values, description(), job_.stacked};
 }
+
+const std::string& RequestRun::description() const { return batch_ ? batch_->description() : inputs_.description(); }
 
 void RequestRun::settle_job() {
   const auto for_job = [&](const auto& source) {
@@ -77,6 +90,7 @@ void RequestRun::settle_job() {
   };
   sources_ = {for_job(inputs_.left()), inputs_.has_second() ? for_job(inputs_.right()) : nullptr};
   job_ = corr::settle_job(request_, *sources_[0], sources_[1].get());
+  if (batch_) batch_->extend(job_);
   check_neighbourhood(job_);
   if (purpose_ == Purpose::run) memory_.claim(result_info(), job_);
   if (request_.validate) validator_.emplace(*request_.validate, job_, inputs_, files_, memory_.matrices());
@@ -85,16 +99,17 @@ void RequestRun::settle_job() {
 
 Index RequestRun::reserved_bytes(Index host_budget) {
   const WriterResources writers{pool_, host_budget};
-  return inputs_.held_bytes() + files_.buffer_bytes(job_, writers) +
+  return inputs_.held_bytes() + (batch_ ? batch_->held_bytes() : 0) + files_.buffer_bytes(job_, writers) +
          (validator_ ? validator_->buffer_bytes(writers) : 0);
 }
 
 /// Writers and the validator take shares of the budget. So that a refusal names a budget that works, it has to count
 /// their shares of that budget, not of the one that was too small.
-Plan RequestRun::plan_within_budget() {
+RunPlan RequestRun::plan_within_budget() {
   for (Job job = job_;;) {
     try {
-      return runtime_.plan(job, timeline_);
+      return batch_ ? describe(job, plan_batch(runtime_, job, timeline_))
+                    : describe(job, runtime_.plan(job, timeline_));
     } catch (const OutOfMemory& error) {
       const Index reserved = reserved_bytes(round_up(error.bytes_needed(), error.bytes_needed() < mib ? kib : mib));
       if (reserved <= job.reserved_host_bytes) throw;
@@ -138,7 +153,9 @@ Sinks RequestRun::connect() {
 }
 
 Report RequestRun::compute(const Sinks& sinks) {
-  Report report = runtime_.run(job_, sinks, heartbeat_.progress(), timeline_);
+  const MemberSurvey survey(job_, readable_on_host);
+  Report report = batch_ ? run_batch({runtime_, job_, sinks, survey, pool_, timeline_, heartbeat_.progress()})
+                         : runtime_.run(job_, sinks, heartbeat_.progress(), timeline_);
   if (!files_.empty()) {
     const auto timer = timeline_.measure(Phase::write);
     files_.finish(job_);
@@ -168,8 +185,14 @@ void RequestRun::commit(Report& report) {
 }
 
 void RequestRun::complete(RunPlan& plan) const {
-  plan.description = inputs_.description();
+  plan.description = description();
   plan.files = files_.planned(job_, writers_);
+}
+
+void RequestRun::warn_of_inputs() {
+  for (const std::string& warning : inputs_.warnings()) warn(warning);
+  if (!batch_) return;
+  for (const std::string& warning : batch_->warnings()) warn(warning);
 }
 
 void RequestRun::warn(const std::string& text) {

@@ -6,6 +6,7 @@
 
 #include "core/heartbeat.hpp"
 #include "core/memory_meter.hpp"
+#include "request/batch_inputs.hpp"
 #include "request/file_set.hpp"
 #include "request/inputs.hpp"
 #include "request/memory_results.hpp"
@@ -27,9 +28,10 @@ class RequestRun {
  private:
   Inputs read_inputs();
   [[nodiscard]] ResultInfo result_info() const;
+  [[nodiscard]] const std::string& description() const;
   void settle_job();
   [[nodiscard]] Index reserved_bytes(Index host_budget);
-  Plan plan_within_budget();
+  RunPlan plan_within_budget();
   void check_room();
   std::future<void> claim_disk_space();
   Sinks connect();
@@ -37,6 +39,7 @@ class RequestRun {
   void validate(Report& report);
   void commit(Report& report);
   void complete(RunPlan& plan) const;
+  void warn_of_inputs();
   void warn(const std::string& text);
 
   Runtime& runtime_;
@@ -49,6 +52,7 @@ class RequestRun {
   WriterResources writers_;
   FileSet files_;
   Inputs inputs_;
+  std::optional<BatchInputs> batch_;
   /// What the job reads: for a picture, which samples the inputs on the host, copies of those in GPU memory.
   std::array<std::shared_ptr<const Source>, 2> sources_;
   Job job_;

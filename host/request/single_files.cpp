@@ -11,6 +11,7 @@ namespace corr {
 
 std::shared_ptr<const Source> read_source(const Runtime& runtime, const Request& request) {
   check_inputs(request);
+  if (!request.batch.more_inputs.empty()) throw UsageError("inputs are read one at a time; give only one");
   Timeline unreported;
   InputOpener opener(request.options, runtime.threads(), runtime.host_budget(), unreported);
   std::shared_ptr<const Source> source = opener.open(request.input, request.reading, {});
@@ -30,6 +31,7 @@ Report write_source(const Runtime& runtime, const Source& source, const Request&
   }
   const SourceInfo& info = source.info();
   if (info.rows < 1 || info.columns < 1) throw InputError(fmt::format("{} has no values to write", info.name));
+  if (info.members > 0) throw UsageError(fmt::format("{} is 3-D; write its members one at a time", info.name));
   ThreadPool pool(runtime.threads());
   const WriterResources resources{pool, runtime.host_budget()};
   const Saving saving{path, source, resources, [&](double share) {

@@ -7,6 +7,7 @@
 
 #include "model/selection.hpp"
 #include "request/arrays.hpp"
+#include "source/slice.hpp"
 
 namespace corr {
 namespace {
@@ -32,6 +33,22 @@ std::shared_ptr<const Source> read_back(const Input& matrix) {
   return matrix.data != nullptr ? host_array(matrix, "the result") : nullptr;
 }
 
+Members on_host(const Members& members, bool symmetric) {
+  std::vector<Series> all = members.series();
+  for (Series& series : all) {
+    series.sides[0] = readable_on_host(series.sides[0]);
+    series.sides[1] = symmetric ? series.sides[0] : readable_on_host(series.sides[1]);
+  }
+  return {std::move(all), members.windows(), members.mean()};
+}
+
+Validation validate_matrices(const Job& job, const reference::Effort& effort, const reference::Written& written) {
+  if (job.stacked == 0) return reference::validate_written(job, effort, written);
+  reference::StackValidator validator(job, effort);
+  validator.check(written);
+  return validator.finish();
+}
+
 Index share_of(Index host_budget) { return std::min(reference::Effort{}.memory_bytes, host_budget / 4); }
 
 }  // namespace
@@ -43,8 +60,10 @@ Validator::Validator(Coverage coverage, const Job& job, const Inputs& inputs, co
       matrices_(matrices),
       effort_{.coverage = coverage},
       watches_((job.in_bands() || job.reduces()) && !(all_can_be_read_back(files) && has_usual_fields(job))) {
-  host_inputs_[0] = readable_on_host(inputs.left());
-  host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(inputs.right());
+  const bool many = job.members != nullptr;
+  host_inputs_[0] = readable_on_host(many ? borrowed(*job.left) : inputs.left());
+  host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(many ? borrowed(*job.right) : inputs.right());
+  if (many) job_.members = &host_members_.emplace(on_host(*job.members, job.symmetric));
   job_.left = host_inputs_[0].get();
   job_.right = host_inputs_[1].get();
 }
@@ -57,6 +76,7 @@ void Validator::connect(const WriterResources& resources, Sinks& sinks) {
   effort_.threads = resources.pool.workers();
   effort_.memory_bytes = share_of(resources.host_budget);
   if (!watches_) return;
+  if (job_.stacked > 0) return sinks.bands.push_back(&stack_.emplace(job_, effort_));
   if (job_.delivery == Delivery::edges) {
     edges_ = std::make_unique<reference::EdgeValidator>(job_, effort_);
     sinks.edges.push_back(edges_.get());
@@ -70,6 +90,7 @@ void Validator::connect(const WriterResources& resources, Sinks& sinks) {
 
 Validation Validator::finish() {
   Validation found;
+  if (stack_) found = stack_->finish();
   if (edges_) found = edges_->finish();
   if (bands_) found = bands_->finish();
   if (summary_.rows() > 0) found = reference::validate_summary(job_, effort_, summary_.view());
@@ -97,7 +118,7 @@ Validation Validator::check_files() const {
   }
   const auto n = read_back(files_.counts());
   const auto p = read_back(files_.p_values());
-  return reference::validate_written(job_, effort_, {r.get(), n.get(), p.get()});
+  return validate_matrices(job_, effort_, {r.get(), n.get(), p.get()});
 }
 
 Validation Validator::check_memory() const {
@@ -108,7 +129,7 @@ Validation Validator::check_memory() const {
   const auto p = read_back(matrices_->p);
   Job job = job_;
   job.delivery = matrices_->upper ? Delivery::upper_bands : Delivery::bands;
-  return reference::validate_written(job, effort_, {r.get(), n.get(), p.get()});
+  return validate_matrices(job, effort_, {r.get(), n.get(), p.get()});
 }
 
 }  // namespace corr

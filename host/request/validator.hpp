@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "reference/validate.hpp"
+#include "reference/validate_stack.hpp"
 #include "request/file_set.hpp"
 #include "request/inputs.hpp"
 #include "run/memory_sink.hpp"
@@ -27,12 +28,14 @@ class Validator {
   [[nodiscard]] Validation check_memory() const;
 
   std::array<std::shared_ptr<const Source>, 2> host_inputs_;
+  std::optional<Members> host_members_;
   Job job_;
   const FileSet& files_;
   std::optional<Outputs> matrices_;
   reference::Effort effort_;
   bool watches_;
   std::unique_ptr<reference::MatrixValidator> bands_;
+  std::optional<reference::StackValidator> stack_;
   std::unique_ptr<reference::EdgeValidator> edges_;
   Matrix<double> summary_;
   SummarySink summary_sink_{&summary_};

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "model/members.hpp"
+
 namespace corr {
 namespace {
 
@@ -52,6 +54,8 @@ Costs costs_on(const gpu::GpuInfo& card) {
 
 double cells(const Job& job) { return static_cast<double>(job.rows()) * static_cast<double>(job.partners()); }
 
+double matrices(const Job& job) { return job.members != nullptr ? static_cast<double>(job.members->count()) : 1; }
+
 double pair_seconds(const Job& job, const Costs& costs, double gap_share) {
   const auto n = static_cast<double>(job.observations());
   const double work = cells(job) / (job.symmetric ? 2 : 1) * n * (job.selection.fdr ? 3 : 1);
@@ -66,13 +70,17 @@ double seconds(const Job& job, const Costs& costs, double gap_share) {
       static_cast<double>(job.rows() + (job.symmetric ? 0 : job.partners())) * static_cast<double>(job.observations());
   const bool sorts = traits_of(job.method).sorts();
   const double output_share = job.reduces() ? 0.1 : 1;
-  return costs.job + values * (bytes_of(job.left->info().type) * costs.input_byte + (sorts ? costs.sorted_value : 0)) +
-         cells(job) * job.cell_bytes() * costs.output_byte * output_share + pair_seconds(job, costs, gap_share);
+  const double each = values * (bytes_of(job.left->info().type) * costs.input_byte + (sorts ? costs.sorted_value : 0)) +
+                      cells(job) * job.cell_bytes() * costs.output_byte * output_share +
+                      pair_seconds(job, costs, gap_share);
+  const bool set_up_once = job.members == nullptr || suits_strided_kernels(job);
+  return costs.job * (set_up_once ? 1 : matrices(job)) + each * matrices(job);
 }
 
 double write_seconds(const Job& job) {
   if (!job.in_bands()) return 0;
-  return cells(job) * job.cell_bytes() * written_byte / (job.delivery == Delivery::upper_bands ? 2 : 1);
+  const double written = job.stacked > 0 ? matrices(job) : 1;
+  return written * cells(job) * job.cell_bytes() * written_byte / (job.delivery == Delivery::upper_bands ? 2 : 1);
 }
 
 }  // namespace
@@ -91,7 +99,8 @@ double gpu_startup_seconds(const Job& job, double gap_share, const gpu::GpuInfo&
 double gpu_saving(const Job& job, int threads, double gap_share, const gpu::GpuInfo& card) {
   const double write = write_seconds(job);
   // A thread takes whole rows.
-  const Index busy = std::min<Index>(threads, job.rows() + (job.symmetric ? 0 : job.partners()));
+  const Index busy =
+      std::min<Index>(threads, (job.rows() + (job.symmetric ? 0 : job.partners())) * std::lround(matrices(job)));
   const double compute = seconds(job, cpu_thread, gap_share) / static_cast<double>(busy);
   // The CPU's arithmetic and the writer compete for cores and memory, so one hides only about half of the other.
   const double on_cpu = std::max(write, compute) + std::min(write, compute) / 2;

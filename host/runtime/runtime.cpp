@@ -186,12 +186,39 @@ void Runtime::start_gpu(Timeline& timeline) {
   state_->gpu.start_in_background(timeline);
 }
 
-Plan Runtime::plan(const Job& job, Timeline& timeline) {
+Plan Runtime::plan(const Job& job, Timeline& timeline, std::string* warning) {
   check_job(job);
   const std::lock_guard lock(state_->turn);
   Job planned = job;
   if (job.missing == Missing::complete) planned.reserved_host_bytes += CompleteCases::most_host_bytes(job);
-  return state_->devices.choose(planned, timeline).plan;
+  const DeviceChoice::Choice choice = state_->devices.choose(planned, timeline);
+  if (warning == nullptr) return choice.plan;
+  state_->devices.commit(choice);
+  *warning = choice.warning;
+  return choice.plan;
+}
+
+Index Runtime::gpu_room(Index wanted) {
+  const std::lock_guard lock(state_->turn);
+  const gpu::GpuDevice& device = *state_->gpu.if_started();
+  const Index allowed = std::min(wanted, state_->limits.gpu_bytes);
+  // Asking for the free memory is slow.
+  return allowed <= device.held_bytes() ? allowed : std::min(allowed, device.usable_bytes());
+}
+
+Index Runtime::take_turn(const Job& job, const Plan& plan, Timeline& timeline,
+                         const std::function<void(gpu::GpuDevice*)>& work) {
+  const std::lock_guard lock(state_->turn);
+  gpu::GpuDevice* const device = plan.device == Device::gpu ? state_->gpu.if_started() : nullptr;
+  state_->make_room(job, plan, 0, timeline);
+  if (device == nullptr) {
+    work(nullptr);
+    return 0;
+  }
+  state_->kept_pinned_bytes = plan.pinned_bytes;
+  const Index allocations_before = device->allocations();
+  work(device);
+  return device->allocations() - allocations_before;
 }
 
 Report Runtime::run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress,

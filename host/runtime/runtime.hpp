@@ -13,6 +13,9 @@ namespace corr {
 
 struct GpuAccess;
 class MemoryMeter;
+namespace gpu {
+class GpuDevice;
+}
 
 /// What an Engine is inside: the long-lived threads and memory, and the way from a Job to its Sinks.
 class Runtime {
@@ -32,7 +35,15 @@ class Runtime {
   void start_gpu(Timeline& timeline);
 
   /// Checks the job, and chooses the device and the plan as run() would.
-  Plan plan(const Job& job, Timeline& timeline);
+  /// With `warning`, the choice counts as run, and it is told why the CPU stands in for the GPU, if it does.
+  Plan plan(const Job& job, Timeline& timeline, std::string* warning = nullptr);
+
+  /// As much of `wanted` as the budget and the started GPU have room for.
+  Index gpu_room(Index wanted);
+  /// For an executor of its own: keeps other jobs out while `work` runs, and frees the kept buffers that leave its plan
+  /// no room. `work` gets the GPU if the plan is for one. Returns how many allocations the GPU made meanwhile.
+  Index take_turn(const Job& job, const Plan& plan, Timeline& timeline,
+                  const std::function<void(gpu::GpuDevice*)>& work);
 
   /// Runs the job. After any error no task is left running, and the runtime stays usable.
   Report run(const Job& job, const Sinks& sinks, const std::function<bool(double)>& progress, Timeline& timeline);

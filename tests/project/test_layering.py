@@ -15,6 +15,7 @@ LAYERS = [
     {"host/model"},
     {"host/formats", "host/reference", "host/cpu", "host/gpu", "host/run"},
     {"host/runtime"},
+    {"host/batch"},
     {"host/request"},
 ]
 LAYER_OF = {folder: index for index, layer in enumerate(LAYERS) for folder in layer}

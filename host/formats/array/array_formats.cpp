@@ -4,6 +4,7 @@
 
 #include "files/paths.hpp"
 #include "formats/array/array_file.hpp"
+#include "formats/array/array_stack.hpp"
 #include "formats/array/array_writer.hpp"
 #include "formats/array/npy.hpp"
 #include "formats/array/npy_edges.hpp"
@@ -30,6 +31,9 @@ std::unique_ptr<Source> open_bin(const Opening& opening) {
 std::unique_ptr<Source> open_npy(const Opening& opening) {
   InputFile file(opening.path);
   const ArrayLayout layout = read_npy_layout(file, opening.vector_allowed);
+  if (layout.members > 0) {
+    return open_array_stack(std::move(file), layout, opening.reading.by == VariablesIn::columns, opening.host_memory);
+  }
   return open_array(std::move(file), layout, opening.reading);
 }
 

@@ -33,7 +33,8 @@ constexpr std::array<Spelling, 13> spellings{{{"float16", "f2"},
 }  // namespace
 
 double ArrayLayout::bytes() const {
-  return static_cast<double>(rows) * static_cast<double>(columns) * static_cast<double>(bytes_of(type));
+  return static_cast<double>(std::max<Index>(members, 1)) * static_cast<double>(rows) * static_cast<double>(columns) *
+         static_cast<double>(bytes_of(type));
 }
 
 std::string_view numpy_name(ElementType type) { return spellings.at(static_cast<std::size_t>(type)).name; }

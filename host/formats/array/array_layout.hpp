@@ -15,6 +15,8 @@ struct ArrayLayout {
   Index offset = 0;
   bool column_major = false;
   bool byte_swapped = false;
+  /// Above 0 for a 3-D array: the length of its first axis.
+  Index members = 0;
 
   /// The same bytes, seen with rows and columns exchanged.
   [[nodiscard]] ArrayLayout transposed() const { return {type, columns, rows, offset, !column_major, byte_swapped}; }

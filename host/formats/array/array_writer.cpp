@@ -17,8 +17,11 @@ ArrayFormat without_header(const Job& job, Quantity quantity, ElementType count_
   const ElementType type = quantity == Quantity::r   ? element_type_of(job.precision)
                            : quantity == Quantity::n ? count_type
                                                      : ElementType::f64;
-  if (job.delivery == Delivery::upper_bands) return {quantity, "", {type, 1, job.rows() * (job.rows() - 1) / 2}, true};
-  return {quantity, "", {type, job.rows(), job.partners()}, false};
+  const Index matrices = std::max<Index>(job.stacked, 1);
+  if (job.delivery == Delivery::upper_bands) {
+    return {quantity, "", {type, matrices, job.rows() * (job.rows() - 1) / 2}, true};
+  }
+  return {quantity, "", {type, matrices * job.rows(), job.partners()}, false};
 }
 
 ArrayFormat with(std::string header, ArrayFormat format) {
@@ -37,8 +40,9 @@ std::string_view as_text(const T* values, Index count) {
 ArrayFormat npy_format(const Job& job, Quantity quantity) {
   const ArrayFormat format = without_header(job, quantity, ElementType::i32);
   const ArrayLayout& layout = format.layout;
-  const std::string shape =
-      format.upper ? fmt::format("({},)", layout.columns) : fmt::format("({}, {})", layout.rows, layout.columns);
+  std::string shape = fmt::format("({}, {})", layout.rows, layout.columns);
+  if (format.upper && job.stacked == 0) shape = fmt::format("({},)", layout.columns);
+  if (!format.upper && job.stacked > 0) shape = fmt::format("({}, {}, {})", job.stacked, job.rows(), job.partners());
   return with(make_npy_header(npy_descr(layout.type), shape), format);
 }
 
@@ -64,9 +68,9 @@ void ArrayWriter::write(const Block& band) {
   }
 }
 
-/// Both the row and the result count from the band's corner.
+/// Both the row and the result count from the band's corner. Each matrix of a stack has its own diagonal.
 Range ArrayWriter::columns_of(const Block& band, Index row) const {
-  return {format_.upper ? band.rows.begin + row + 1 - band.columns.begin : 0, band.columns.size()};
+  return {format_.upper ? (band.rows.begin + row) % band.columns.end + 1 - band.columns.begin : 0, band.columns.size()};
 }
 
 template <class T>

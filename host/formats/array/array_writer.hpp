@@ -16,7 +16,7 @@ namespace corr {
 struct ArrayFormat {
   Quantity quantity;
   std::string header;
-  /// With Delivery::upper_bands, one row of all pairs.
+  /// With Delivery::upper_bands, one row of all pairs for each matrix.
   ArrayLayout layout;
   bool upper;
 

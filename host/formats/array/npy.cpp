@@ -158,9 +158,13 @@ ArrayLayout parse_npy_header(std::string_view head, Index file_bytes, bool vecto
   const ElementType type = parse_type(*header.descr);
   std::vector<Index> shape = *header.shape;
   if (vector_allowed && shape.size() == 1) shape.insert(shape.begin(), 1);
+  const bool stack = shape.size() == 3;
+  const Index members = stack ? shape.front() : 0;
+  if (stack && members == 0) throw InputError("the array is empty, with 0 matrices; save one with values");
+  if (stack) shape.erase(shape.begin());
   if (shape.size() != 2) {
     throw InputError(fmt::format(
-        "the array is {}-D, not 2-D; {}", shape.size(),
+        "the array is {}-D, not 2-D or 3-D; {}", shape.size(),
         shape.size() == 1 ? "save one variable as x.reshape(1, -1)" : "reshape it to variables x observations"));
   }
   const ArrayLayout layout{type,
@@ -168,14 +172,16 @@ ArrayLayout parse_npy_header(std::string_view head, Index file_bytes, bool vecto
                            shape[1],
                            dictionary.end,
                            *header.fortran_order,
-                           header.descr->starts_with('>') && bytes_of(type) > 1};
+                           header.descr->starts_with('>') && bytes_of(type) > 1,
+                           members};
   if (layout.bytes() == 0) {
     throw InputError(fmt::format("the array is empty ({} x {}); save one with values", layout.rows, layout.columns));
   }
   if (layout.bytes() > static_cast<double>(file_bytes - layout.offset)) {
-    throw InputError(fmt::format(
-        "truncated at byte {}: the header's {} x {} {} needs {:.0f} bytes; copy or save it again", file_bytes,
-        layout.rows, layout.columns, numpy_name(type), layout.bytes() + static_cast<double>(layout.offset)));
+    throw InputError(
+        fmt::format("truncated at byte {}: the header's {}{} x {} {} needs {:.0f} bytes; copy or save it again",
+                    file_bytes, stack ? fmt::format("{} x ", members) : "", layout.rows, layout.columns,
+                    numpy_name(type), layout.bytes() + static_cast<double>(layout.offset)));
   }
   return layout;
 }

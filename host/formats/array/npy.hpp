@@ -11,9 +11,9 @@ namespace corr {
 /// NumPy itself refuses headers of more than 10,000 bytes.
 inline constexpr Index most_npy_header_bytes = 64 * kib;
 
-/// The 2-D array of an .npy file of `file_bytes` that starts with `head`: its first most_npy_header_bytes, or all of
-/// it. Throws InputError, without the file's name, unless the array is not empty and lies within the file.
-/// Where a vector is allowed, a 1-D array is one row.
+/// The 2-D or 3-D array of an .npy file of `file_bytes` that starts with `head`: its first most_npy_header_bytes, or
+/// all of it. Throws InputError, without the file's name, unless the array is not empty and lies within the file. Where
+/// a vector is allowed, a 1-D array is one row.
 ArrayLayout parse_npy_header(std::string_view head, Index file_bytes, bool vector_allowed = false);
 
 /// The header of a C-order array. `descr` and `shape` are Python literals, such as `'<f4'` and `(3, 4)`.

@@ -43,7 +43,7 @@ TEST(NpyHeader, NamesTheCauseOfARefusal) {
   EXPECT_THAT(parsing_npy(make_npy_header("''", "(2, 2)")), refused_with("dtype ''"));
   EXPECT_THAT(parsing_npy(make_npy_header("[('a', '<f4')]", "(2,)")), refused_with("structured"));
   EXPECT_THAT(parsing_npy(make_npy_header("'<f4'", "(2,)")), refused_with("1-D"));
-  EXPECT_THAT(parsing_npy(make_npy_header("'<f4'", "(2, 2, 2)")), refused_with("3-D"));
+  EXPECT_THAT(parsing_npy(make_npy_header("'<f4'", "(2, 2, 2, 2)")), refused_with("4-D"));
   EXPECT_THAT(parsing_npy(make_npy_header("'<f4'", "(0, 2)")), refused_with("empty"));
   EXPECT_THAT(parsing_npy(make_npy_header("'<f4'", "(-2, -2)")), refused_with("damaged"));
   EXPECT_THAT(parsing_npy(make_npy_header("'<f4'", "(99999999999999999999, 1)")), refused_with("damaged"));

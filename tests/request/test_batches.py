@@ -1,0 +1,152 @@
+"""Stacks, windows and means from the command, against NumPy, SciPy and pandas."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+STACK = np.random.default_rng(0).normal(size=(5, 6, 30)) + np.sin(np.arange(30))
+EACH = np.array([np.corrcoef(member) for member in STACK])
+DAYS = pd.date_range("2024-01-01", periods=90)
+PRICES = pd.DataFrame(50 * np.exp(np.random.default_rng(1).normal(0, 0.02, (90, 4)).cumsum(0)), DAYS, list("abcd"))
+
+
+def expect(values, path="r.npy", bound=1e-12):
+    result = np.load(path)
+    assert result.shape == np.shape(values)
+    np.testing.assert_allclose(result, values, rtol=0, atol=bound)
+
+
+def save_each(members):
+    for index, member in enumerate(members):
+        np.save(f"s{index}.npy", member)
+    return [f"s{index}.npy" for index in range(len(members))]
+
+
+def mean_z(matrices):
+    return np.nanmean(np.arctanh(np.clip(matrices, -1 + 1e-7, 1 - 1e-7)), axis=0)
+
+
+def fisher_mean(matrices):
+    mean = np.tanh(mean_z(matrices))
+    np.fill_diagonal(mean, 1)
+    return mean
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("by", ["rows", "columns"])
+def test_a_stack_reads_in_every_layout(command, order, by):
+    np.save("x.npy", np.array(STACK if by == "rows" else STACK.transpose(0, 2, 1), ">f8", order=order))
+    assert "wrote 5 x 6 x 6" in command("-i", "x.npy", "--by", by, "-o", "r.npy", "--validate")
+    expect(EACH)
+
+
+def test_triangles_counts_and_p_values_gain_a_first_axis(command):
+    x = STACK.copy()
+    x[2, 1, 4] = np.nan
+    np.save("x.npy", x)
+    said = command("-i", "x.npy", "--upper", "--fisher-z", "-o", "r.npy", "--counts", "n.npy", "--p-values", "p.npy")
+    assert "1 missing cell (first: member 2 of x.npy, variable 1, observation 4)" in said
+    shared = [[member[[i, j]][:, ~np.isnan(member[i] + member[j])] for i in range(6) for j in range(i + 1, 6)] for member in x]
+    tests = np.array([[stats.pearsonr(*pair) for pair in member] for member in shared])
+    expect(np.arctanh(tests[..., 0]))
+    expect(tests[..., 1], "p.npy")
+    expect([[pair.shape[1] for pair in member] for member in shared], "n.npy")
+
+
+def test_each_member_is_prepared_by_itself(command):
+    np.save("x.npy", STACK)
+    command("-i", "x.npy", "--transform", "diff", "-o", "r.npy")
+    expect([np.corrcoef(np.diff(member)) for member in STACK])
+
+
+@pytest.mark.parametrize("least", [None, 5])
+def test_windows_are_those_of_pandas(command, least):
+    prices = PRICES.copy()
+    prices.iloc[30:33, 1] = np.nan
+    prices[::-1].rename_axis("Date").to_csv("prices.csv")
+    flags = ["--by", "columns", "--transform", "returns", "--precision", "f64", *(["--min-overlap", 5] if least else [])]
+    command("-i", "prices.csv", "--window", 20, "--step", 3, "-o", "r.npy", *flags)
+    returns = prices.pct_change(fill_method=None).iloc[1:]
+    expect(returns.rolling(20, min_periods=least).corr().to_numpy().reshape(-1, 4, 4)[19::3], bound=1e-10)
+
+
+def test_a_spike_leaves_no_trace_in_later_windows(command):
+    x = STACK[0].copy()
+    x[0, 3] = 1e14
+    np.save("x.npy", x)
+    command("-i", "x.npy", "--window", 10, "-o", "r.npy")
+    expect([np.corrcoef(x[:, start : start + 10]) for start in range(21)])
+
+
+def test_incomplete_observations_go_before_windows_are_cut(command):
+    x = STACK[0].copy()
+    x[2, [3, 17]] = np.nan
+    np.save("x.npy", x)
+    assert "28 of 30" in command("-i", "x.npy", "--missing", "complete", "--window", 25, "-o", "r.npy")
+    expect([np.corrcoef(np.delete(x, [3, 17], 1)[:, start : start + 25]) for start in range(4)])
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_mean_skips_the_members_in_which_a_pair_is_nan(command):
+    members = [STACK[0], STACK[1, :, :20].copy(), STACK[2, :, :25]]
+    members[1][3] = 7
+    each = [np.corrcoef(member) for member in members]
+    files = save_each(members)
+    command("-i", *files, "-o", "r.npy")
+    expect(each)
+    command("-i", *files, "--mean", "fisher-z", "-o", "r.npy", "--heatmap", "r.png", "--validate")
+    expect(fisher_mean(each))
+    command("-i", *files, "--mean", "fisher-z", "--fisher-z", "-o", "r.npy")
+    expect(mean_z(each), bound=1e-9)
+    command("-i", *files, "--mean", "r", "-o", "r.csv")
+    np.testing.assert_allclose(np.loadtxt("r.csv", delimiter=","), np.nanmean(each, axis=0), atol=1e-12)
+    command("-i", *files, "--mean", "r", "--method", "covariance", "-o", "r.npy")
+    expect(np.mean([np.cov(member) for member in members], axis=0))
+
+
+def test_the_least_budget_that_a_refusal_names_is_enough_and_is_kept(command):
+    x = np.random.default_rng(2).normal(size=(3, 700, 12))
+    np.save("x.npy", x)
+    each = [np.corrcoef(member) for member in x]
+    for flags, values in ([], each), (["--mean", "fisher-z"], fisher_mean(each)):
+        job = ["-i", "x.npy", "-o", "r.npy", "--report", "report.json", "--device", "cpu", *flags]
+        size, unit = re.search(r"--host-memory (\d+)([KM])", command(*job, "--host-memory", "1K", status=1)).groups()
+        command(*job, "--host-memory", size + unit)
+        expect(values, bound=1e-11)
+        result = np.load("r.npy")
+        assert np.array_equal(result, result.swapaxes(-1, -2))
+        assert json.loads(Path("report.json").read_text())["peak_host_bytes"] <= int(size) << {"K": 10, "M": 20}[unit]
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [
+        ("-i a.csv short.csv --by columns --mean r", 1, "short.csv has 3 variables where a.csv has 4"),
+        ("-i a.csv swapped.csv --by columns", 1, "swapped.csv has the variable 'c' where a.csv has 'b'"),
+        ("-i a.csv --by columns --window 91", 1, "too few for --window 91"),
+        ("-i a.csv --step 2", 2, "--step needs --window"),
+        ("-i a.csv --window 5 --min-overlap 6", 2, "every pair would be NaN"),
+        ("-i x.npy --window 5", 2, "two first axes"),
+        ("-i x.npy --top-k 2", 2, "--mean"),
+        ("-i x.npy --heatmap r.png", 2, "--mean"),
+        ("-i x.npy --counts n.csv", 2, "n.csv"),
+        ("-i x.npy --with fewer.npy", 1, "5 matrices but fewer.npy holds 2"),
+        ("-i x.npy --mean r --p-values p.npy", 2, "neither"),
+        ("-i x.npy --mean r --fdr 0.05", 2, "neither"),
+        ("-i x.npy --mean fisher-z --method covariance", 2, "--mean r"),
+        ("-i x.npy r.npy", 2, "would overwrite the input"),
+    ],
+)
+def test_what_cannot_work_is_refused_and_nothing_is_lost(command, flags, status, words):
+    for name, columns in ("a", "abcd"), ("short", "abc"), ("swapped", "acbd"):
+        PRICES[list(columns)].rename_axis("Date").to_csv(f"{name}.csv")
+    np.save("x.npy", STACK)
+    np.save("fewer.npy", STACK[:2])
+    np.save("r.npy", EACH)
+    assert words in command(*flags.split(), "-o", "r.npy", status=status)
+    expect(EACH)
