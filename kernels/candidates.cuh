@@ -10,6 +10,11 @@ namespace corr::kernels {
 inline constexpr int reducer_warps = 8;
 inline constexpr int reducer_threads = reducer_warps * warp_size;
 
+/// The dynamic shared memory of a kernel that calls for_each_candidate.
+inline int shared_bytes_for(const ReducedTile& from) {
+  return from.screened.marks.counts != nullptr ? reducer_warps * rescoring::Stretch::bytes_per_warp : 0;
+}
+
 /// How many lanes below this one are set.
 __device__ inline int count_below(unsigned lanes) { return __popc(lanes & ((1U << lane_index()) - 1)); }
 
@@ -126,7 +131,7 @@ class TileScan {
 class MarkScan {
  public:
   __device__ MarkScan(const ScreenScratch& marks, const Line& line)
-      : plane_(line.is_column ? marks.of_columns : marks.of_rows), line_(line) {}
+      : plane_(line.is_column ? marks.of_columns : marks.of_rows), line_(line), next_marks_(read(lane_index())) {}
 
   __device__ void fill(PartnerQueue& queue) {
     while (queue.wants_more()) {
@@ -137,12 +142,18 @@ class MarkScan {
   }
 
  private:
+  __device__ Marks read(int group) const {
+    return group * Marks::partners < line_.end ? plane_.at<Marks>(group, line_.own) : Marks{};
+  }
+
   /// Gives each lane its next group, and the queue's positions for that group's partners.
   __device__ bool load_groups() {
     group_ += warp_size;
     if ((group_ - lane_index()) * Marks::partners >= line_.end) return false;
-    marks_ = group_ * Marks::partners < line_.end ? plane_.at<Marks>(group_, line_.own) : Marks{};
+    marks_ = next_marks_;
+    next_marks_ = read(group_ + warp_size);
     const int own = __popc(marks_.word[0]) + __popc(marks_.word[1]) + __popc(marks_.word[2]) + __popc(marks_.word[3]);
+    if (__ballot_sync(whole_warp, own > 0) == 0) return true;
     int up_to_own = own;
     for (int step = 1; step < warp_size; step *= 2) {
       const int below = __shfl_up_sync(whole_warp, up_to_own, step);
@@ -179,6 +190,8 @@ class MarkScan {
   const Line& line_;
   int group_ = lane_index() - warp_size;
   Marks marks_{};
+  /// Read a turn ahead, which hides the wait for them.
+  Marks next_marks_;
   int position_ = 0;
   int own_end_ = 0;
   int loaded_end_ = 0;
@@ -192,8 +205,6 @@ __device__ __forceinline__ int for_each_candidate(const ReducedTile& from, const
   __shared__ std::uint16_t rings[reducer_warps][PartnerQueue::capacity];
   PartnerQueue queue{rings[threadIdx.x / warp_size]};
   const Screened& screened = from.screened;
-  const bool marked =
-      sizeof(T) == 4 && screened.marks.counts != nullptr && *screened.marks.counts <= screened.most_marks;
   const auto visit_all = [&](auto fill, auto value_of) {
     for (fill(); queue.tail > queue.head; fill()) {
       __syncwarp();
@@ -207,27 +218,30 @@ __device__ __forceinline__ int for_each_candidate(const ReducedTile& from, const
       visit(lane_index() < count && queued == partner && from.filter.strength(r) >= cut, partner, r);
     }
   };
-  if (marked) {
+  if (sizeof(T) == 4 && screened.marks.counts != nullptr) {
     MarkScan scan(screened.marks, line);
-    const void* own = (line.is_column ? screened.right : screened.left).row(line.own);
-    const Operand& others = line.is_column ? screened.left : screened.right;
-    visit_all(
-        [&] { scan.fill(queue); },
-        [&](int partner, int count) { return rescoring::correlate(own, others, partner, count, !line.is_column); });
-    return 0;
+    if (*screened.marks.counts <= screened.most_marks) {
+      const void* own = (line.is_column ? screened.right : screened.left).row(line.own);
+      const Operand& others = line.is_column ? screened.left : screened.right;
+      visit_all(
+          [&] { scan.fill(queue); },
+          [&](int partner, int count) { return rescoring::correlate(own, others, partner, count, !line.is_column); });
+      return 0;
+    }
   }
   TileScan<T> scan(from, line);
   visit_all([&] { scan.fill(queue, cut); }, [&](int partner, int) { return line.at<T>(from.tile.r, partner); });
   return scan.numbers;
 }
 
-/// The lower bound on p that filters go by. It is a call, so that kernels which never need it keep their registers.
-__device__ __noinline__ inline double least_student_p(math::StudentTest student, double r, int n) {
-  return student.least_p_value(r, n);
+/// Student's p, and the lower bound on it that histograms go by. They are calls, so that kernels which never need them
+/// keep their registers, and so that every kernel gives a pair the same bits.
+__device__ __noinline__ inline double student_p(math::StudentTest student, double r, int n) {
+  return student.p_value(r, n);
 }
 
-__device__ inline double least_p(const ReducedTile& from, const math::KeptPair& pair) {
-  return from.p_values == math::PValues::student ? least_student_p(from.student, pair.r, pair.n) : pair.p;
+__device__ __noinline__ inline double least_student_p(math::StudentTest student, double r, int n) {
+  return student.least_p_value(r, n);
 }
 
 }  // namespace corr::kernels

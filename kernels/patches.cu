@@ -99,18 +99,10 @@ __global__ void maxima_of(const __grid_constant__ ReducedTile from) {
                         [](float a, float b) { return fmaxf(a, b); });
 }
 
-struct SomeTerms {
-  math::SumTerm term[SumStore::terms_at_once];
-  int count;
-  /// Where they lie among all `total` terms.
-  int first;
-  int total;
-};
-
 /// Blocks that follow each other take one patch with different terms, and so share it in L2.
 template <class T, class Sum>
-__global__ void sum_runs(const __grid_constant__ ReducedTile from, const __grid_constant__ SomeTerms terms,
-                         const __grid_constant__ SumStore store) {
+__global__ void sum_patches(const __grid_constant__ ReducedTile from, const __grid_constant__ SomeTerms terms,
+                            const __grid_constant__ SumStore store) {
   const int which = static_cast<int>(blockIdx.x) % terms.count;
   const Patch patch(from.tile, blockIdx.x / terms.count);
   const Sum floor = from.filter.floor<Sum>();
@@ -124,22 +116,23 @@ __global__ void sum_runs(const __grid_constant__ ReducedTile from, const __grid_
 }
 
 /// A warp adds up the runs of one row, and then those of the column with the same index.
-__global__ void add_runs(const __grid_constant__ ReducedTile from, const __grid_constant__ SomeTerms terms,
-                         const __grid_constant__ SumStore store, bool symmetric) {
+__global__ void add_to_totals(const __grid_constant__ ReducedTile from, const __grid_constant__ SomeTerms terms,
+                              const __grid_constant__ SumStore store, bool symmetric) {
   const Index own = WarpTeam<>::index();
   const RunValues& runs = store.runs[blockIdx.y];
-  const auto add = [&](Index row, Index count, auto run) {
+  const auto add = [&](Index row, Index first, Index end, auto run) {
     double sum = 0;
-    WarpTeam<>{}.for_each(count, [&](Index index) { sum += run(index); });
+    WarpTeam<>{}.for_each(end - first, [&](Index index) { sum += run(first + index); });
     sum = WarpTeam<>{}.sum(sum);
     if (lane_index() == 0) store.totals[row * terms.total + terms.first + blockIdx.y] += sum;
   };
+  // The fused product leaves the runs that lie left of the diagonal unset.
   if (own < from.tile.rows) {
-    add(from.first_row + own, ceil_div(from.tile.columns, patch_columns),
+    add(from.first_row + own, from.tile.diagonal ? own / patch_columns : 0, ceil_div(from.tile.columns, patch_columns),
         [&](Index run) { return runs.of_rows.at<double>(own, run); });
   }
   if (symmetric && own < from.tile.columns) {
-    add(from.first_column + own, ceil_div(from.tile.rows, patch_rows),
+    add(from.first_column + own, 0, ceil_div(from.tile.diagonal ? own : from.tile.rows, patch_rows),
         [&](Index run) { return runs.of_columns.at<double>(run, own); });
   }
 }
@@ -156,19 +149,18 @@ void find_maxima(const ReducedTile& from, cudaStream_t stream) {
   (from.tile.f64 ? maxima_of<double> : maxima_of<float>)<<<blocks_for_patches(from.tile), threads, 0, stream>>>(from);
 }
 
-void add_row_sums(const ReducedTile& from, std::span<const math::SumTerm> terms, const SumOptions& options,
-                  const SumStore& store, cudaStream_t stream) {
-  const auto kernel = from.tile.f64       ? sum_runs<double, double>
-                      : options.unbounded ? sum_runs<float, double>
-                                          : sum_runs<float, float>;
+void sum_runs(const ReducedTile& from, const SomeTerms& terms, bool unbounded, const SumStore& store,
+              cudaStream_t stream) {
+  const auto kernel = from.tile.f64 ? sum_patches<double, double>
+                      : unbounded   ? sum_patches<float, double>
+                                    : sum_patches<float, float>;
+  kernel<<<blocks_for_patches(from.tile) * terms.count, threads, 0, stream>>>(from, terms, store);
+}
+
+void add_runs(const ReducedTile& from, const SomeTerms& terms, bool symmetric, const SumStore& store,
+              cudaStream_t stream) {
   const Index lines = from.tile.rows > from.tile.columns ? from.tile.rows : from.tile.columns;
-  SomeTerms some{.total = static_cast<int>(terms.size())};
-  for (; some.first < some.total; some.first += some.count) {
-    some.count = lesser(SumStore::terms_at_once, some.total - some.first);
-    for (int k = 0; k < some.count; ++k) some.term[k] = terms[some.first + k];
-    kernel<<<blocks_for_patches(from.tile) * some.count, threads, 0, stream>>>(from, some, store);
-    add_runs<<<dim3(ceil_div(lines, warps), some.count), threads, 0, stream>>>(from, some, store, options.symmetric);
-  }
+  add_to_totals<<<dim3(ceil_div(lines, warps), terms.count), threads, 0, stream>>>(from, terms, store, symmetric);
 }
 
 }  // namespace corr::kernels

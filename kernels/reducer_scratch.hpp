@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/selection.hpp"
+#include "math/sum_terms.hpp"
 #include "views.hpp"
 
 // The memory that callers bring to the reducers' kernels. It needs no CUDA header, so that any build can plan with it.
@@ -77,15 +77,33 @@ struct ScreenScratch {
   unsigned* counts = nullptr;
 };
 
+/// A histogram of screened |r|, in equal bins from 0 to 1.
+struct MagnitudeCounts {
+  static constexpr int bins = 2048;
+
+  unsigned long long* counts = nullptr;
+  /// How far the exact |r| may lie above its bin.
+  float margin = 0;
+};
+
 /// Sums over each row's partners.
 struct SumStore {
   /// One launch takes so many terms, which share one reading of the tile.
-  static constexpr int terms_at_once = 8;
+  static constexpr int terms_at_once = 16;
 
   /// double, for each of those terms.
   RunValues runs[terms_at_once];
   /// [row of the result][term].
   double* totals = nullptr;
+};
+
+/// The terms of one launch.
+struct SomeTerms {
+  math::SumTerm term[SumStore::terms_at_once];
+  int count = 0;
+  /// Where they lie among all `total` terms.
+  int first = 0;
+  int total = 0;
 };
 
 }  // namespace corr::kernels

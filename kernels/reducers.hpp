@@ -5,6 +5,7 @@
 #include <span>
 
 #include "math/bins.hpp"
+#include "math/pair_rank.hpp"
 #include "math/sum_terms.hpp"
 #include "reducer_scratch.hpp"
 
@@ -52,8 +53,10 @@ struct PValueWish {
   math::StudentTest student;
 };
 
-/// Adds the passing pairs of the tile's rows [begin, end) to the store, whose row 0 is `begin`.
-void gather_pairs(const ReducedTile& from, Index begin, Index end, const PairStore& store, cudaStream_t stream);
+/// Adds the passing pairs of the tile's rows [begin, end) to the store, whose row 0 is `begin`. With a filter by p,
+/// they have their exact p.
+void gather_pairs(const ReducedTile& from, Index begin, Index end, const math::RankRange& ranks, const PairStore& store,
+                  cudaStream_t stream);
 /// Writes the store's `count` pairs by row and column. starts[0] is for the result's row `first_row`.
 void order_pairs(const PairStore& store, Index count, const Index* starts, Index first_row, const PValueWish& p,
                  math::KeptPair* out, cudaStream_t stream);
@@ -97,14 +100,19 @@ void split_pairs(const math::KeptPair* pairs, Index count, const EdgeColumns& ou
 void count_in_bins(const ReducedTile& from, const math::Bins& bins, bool of_p, unsigned long long* counts,
                    cudaStream_t stream);
 
-struct SumOptions {
-  /// Whether columns have totals too.
-  bool symmetric = false;
-  /// Whether values may be so large or small that float32 could not hold their squares.
-  bool unbounded = false;
-};
-/// Adds the tile's sums to the totals.
-void add_row_sums(const ReducedTile& from, std::span<const math::SumTerm> terms, const SumOptions& options,
-                  const SumStore& store, cudaStream_t stream);
+/// Adds to `total` how many pairs of two panels without gaps are not NaN.
+void count_defined_pairs(const Operand& left, Index rows, const Operand& right, Index columns,
+                         unsigned long long* total, cudaStream_t stream);
+/// Adds screening's counts to those of count_in_bins, each by the least p that its pairs can have.
+void add_magnitudes(const MagnitudeCounts& magnitudes, const math::StudentTest& student, Index observations,
+                    double most_p, const math::Bins& bins, unsigned long long* counts, cudaStream_t stream);
+
+/// Fills in the store's runs from a stored tile. `unbounded` says that values may be so large or small that float32
+/// could not hold their squares.
+void sum_runs(const ReducedTile& from, const SomeTerms& terms, bool unbounded, const SumStore& store,
+              cudaStream_t stream);
+/// Adds the runs to the totals of the tile's rows and, if `symmetric`, of its columns.
+void add_runs(const ReducedTile& from, const SomeTerms& terms, bool symmetric, const SumStore& store,
+              cudaStream_t stream);
 
 }  // namespace corr::kernels

@@ -157,7 +157,7 @@ __device__ __forceinline__ int mark_columns(const Accumulator (&sums)[2], const 
 }
 
 template <bool ByMagnitude, bool MarksColumns>
-__device__ __forceinline__ void consume(const Screen& screen, float margin, Pipeline& pipeline, int own_box) {
+__device__ __forceinline__ void mark_blocks(const Screen& screen, float margin, Pipeline& pipeline, int own_box) {
   const Marker<ByMagnitude> marker{static_cast<float>(screen.sign), margin};
   unsigned count = 0;
   for (Scheduler block = schedule(screen); block.next();) {
@@ -180,37 +180,85 @@ __device__ __forceinline__ void consume(const Screen& screen, float margin, Pipe
   if (lane_index() == 0) atomicAdd(&screen.scratch.counts[screen.turn], count);
 }
 
-template <bool ByMagnitude, bool MarksColumns>
-__global__ void __launch_bounds__(3 * warpgroup_threads, 1)
-    screen_tile(const __grid_constant__ CUtensorMap left, const __grid_constant__ CUtensorMap right,
-                const __grid_constant__ Screen screen, float margin) {
+/// Gives each warpgroup its role. The two consumers call consume(pipeline, own_box).
+template <class Consume>
+__device__ __forceinline__ void take_roles(const CUtensorMap& left, const CUtensorMap& right, const Screen& screen,
+                                           Consume consume) {
   extern __shared__ unsigned char storage[];
   Pipeline pipeline(storage, consumer_warps);
-  if (global_thread() == 0) screen.scratch.counts[1 - screen.turn] = 0;
-
   const int role = __shfl_sync(whole_warp, static_cast<int>(threadIdx.x) / warpgroup_threads, 0);
   if (role == 2) {
     hopper::shrink_registers<40>();
     if (threadIdx.x % warpgroup_threads == 0) produce(left, right, screen, pipeline);
   } else {
     hopper::grow_registers<232>();
-    consume<ByMagnitude, MarksColumns>(screen, margin, pipeline, role);
+    consume(pipeline, role);
   }
+}
+
+template <bool ByMagnitude, bool MarksColumns>
+__global__ void __launch_bounds__(3 * warpgroup_threads, 1)
+    mark_tile(const __grid_constant__ CUtensorMap left, const __grid_constant__ CUtensorMap right,
+              const __grid_constant__ Screen screen, float margin) {
+  if (global_thread() == 0) screen.scratch.counts[1 - screen.turn] = 0;
+  take_roles(left, right, screen, [&](Pipeline& pipeline, int own_box) {
+    mark_blocks<ByMagnitude, MarksColumns>(screen, margin, pipeline, own_box);
+  });
+}
+
+/// Each consumer warpgroup counts in shared memory, and adds to the totals once, at its end.
+__global__ void __launch_bounds__(3 * warpgroup_threads, 1)
+    bin_tile(const __grid_constant__ CUtensorMap left, const __grid_constant__ CUtensorMap right,
+             const __grid_constant__ Screen screen, MagnitudeCounts magnitudes) {
+  constexpr int bins = MagnitudeCounts::bins;
+  constexpr float sum_of_one = Operand::halves_scale * Operand::halves_scale;
+  __shared__ unsigned counts[2][bins];
+  BlockTeam{}.for_each(bins, [&](Index bin) { counts[0][bin] = counts[1][bin] = 0; });
+  take_roles(left, right, screen, [&](Pipeline& pipeline, int own_box) {
+    const float cut = (screen.row_cuts.all - magnitudes.margin) * sum_of_one;
+    for (Scheduler block = schedule(screen); block.next();) {
+      Accumulator sums[2];
+      main_loop(sums, pipeline, own_box, screen.depth / box_depth);
+#pragma unroll
+      for (int k = 0; k < 2 * Accumulator::count; ++k) {
+        const float magnitude = fabsf(sums[k / Accumulator::count].value[k % Accumulator::count]);
+        if (magnitude >= cut) {
+          atomicAdd(&counts[own_box][lesser(static_cast<int>(magnitude * (bins / sum_of_one)), bins - 1)], 1);
+        }
+      }
+    }
+    hopper::sync_warpgroup(own_box);
+    for (unsigned bin = threadIdx.x % warpgroup_threads; bin < bins; bin += warpgroup_threads) {
+      if (counts[own_box][bin] > 0) atomicAdd(&magnitudes.counts[bin], counts[own_box][bin]);
+    }
+  });
+}
+
+template <class Kernel, class Last>
+void launch(Kernel kernel, const CUtensorMap& left, const CUtensorMap& right, const Screen& screen, Last last,
+            int multiprocessors, cudaStream_t stream) {
+  require(screen.rows >= side && screen.columns >= side, "a screened tile fills its boxes");
+  require(Index{screen.rows} * screen.columns < Index{1} << 30, "a tile's marks can be counted in 32 bits");
+  const Index blocks = ceil_div(screen.rows, ScreenScratch::block_rows) * ceil_div(screen.columns, side);
+  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, Pipeline::shared_bytes);
+  kernel<<<lesser<Index>(blocks, multiprocessors), 3 * warpgroup_threads, Pipeline::shared_bytes, stream>>>(
+      left, right, screen, last);
 }
 
 }  // namespace
 
 void screen(const CUtensorMap& left, const CUtensorMap& right, const Screen& screen, int multiprocessors,
             cudaStream_t stream) {
-  require(screen.rows >= side && screen.columns >= side, "a screened tile fills its boxes");
-  require(Index{screen.rows} * screen.columns < Index{1} << 30, "a tile's marks can be counted in 32 bits");
-  const auto kernel = screen.sign == 0       ? screen.marks_columns ? screen_tile<true, true> : screen_tile<true, false>
-                            : screen.marks_columns ? screen_tile<false, true>
-                                             : screen_tile<false, false>;
-  const Index blocks = ceil_div(screen.rows, ScreenScratch::block_rows) * ceil_div(screen.columns, side);
-  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, Pipeline::shared_bytes);
-  kernel<<<lesser<Index>(blocks, multiprocessors), 3 * warpgroup_threads, Pipeline::shared_bytes, stream>>>(
-      left, right, screen, screening_margin(screen.depth));
+  const auto by_magnitude = screen.marks_columns ? mark_tile<true, true> : mark_tile<true, false>;
+  const auto by_sign = screen.marks_columns ? mark_tile<false, true> : mark_tile<false, false>;
+  launch(screen.sign == 0 ? by_magnitude : by_sign, left, right, screen, screening_margin(screen.depth),
+         multiprocessors, stream);
+}
+
+void screen_into_bins(const CUtensorMap& left, const CUtensorMap& right, const Screen& screen,
+                      const MagnitudeCounts& magnitudes, int multiprocessors, cudaStream_t stream) {
+  require(screen.row_cuts.all > magnitudes.margin, "the zeros that pad a tile stay below the cut");
+  launch(bin_tile, left, right, screen, magnitudes, multiprocessors, stream);
 }
 
 }  // namespace corr::kernels

@@ -36,11 +36,11 @@ struct Screen {
   int depth = 0;
   /// As math::Filter::sign.
   int sign = 0;
-  Cuts row_cuts;
+  Cuts row_cuts{};
   /// Without `marks_columns`, only rows get marks.
   bool marks_columns = false;
-  Cuts column_cuts;
-  ScreenScratch scratch;
+  Cuts column_cuts{};
+  ScreenScratch scratch{};
   /// Which of the two counts it adds to.
   int turn = 0;
 };
@@ -48,5 +48,9 @@ struct Screen {
 /// For sm_90 only, and not for a diagonal tile. The maps are the fused product's.
 void screen(const CUtensorMap& left, const CUtensorMap& right, const Screen& screen, int multiprocessors,
             cudaStream_t stream);
+
+/// Instead of marking them, counts the pairs whose |r| could reach Screen::row_cuts.all, which must exceed the margin.
+void screen_into_bins(const CUtensorMap& left, const CUtensorMap& right, const Screen& screen,
+                      const MagnitudeCounts& magnitudes, int multiprocessors, cudaStream_t stream);
 
 }  // namespace corr::kernels

@@ -18,6 +18,56 @@ __device__ Entry* entries_of(const ListStore& lists, Index list) {
   return static_cast<Entry*>(lists.entries) + list * lists.capacity;
 }
 
+/// math::find_bar for a list that fits the warp's registers, with `Each` entries to a lane.
+template <int Each, class Entry>
+__device__ __forceinline__ RankOf<Entry> find_bar_in_registers(const Entry* entries, int size, int sign, int least,
+                                                               int most) {
+  RankOf<Entry> ranks[Each];
+  // A bit for each of this lane's entries: those that exist, and those that may yet be the bar.
+  unsigned present = 0;
+#pragma unroll
+  for (int k = 0; k < Each; ++k) {
+    ranks[k] = rank_of(entries[lesser(k * warp_size + lane_index(), size - 1)], sign);
+    present |= (k * warp_size + lane_index() < size ? 1U : 0U) << k;
+  }
+  unsigned open = present;
+  // Pivots come from lanes all around the warp, so that a sorted list is not slow.
+  for (int start = 0;; start += 13) {
+    const unsigned lanes = __ballot_sync(whole_warp, open != 0);
+    const int owner = (start + __ffs(static_cast<int>(__funnelshift_r(lanes, lanes, start))) - 1) % warp_size;
+    RankOf<Entry> pivot = ranks[0];
+#pragma unroll
+    for (int k = 1; k < Each; ++k) {
+      if ((open & -open) == 1U << k) pivot = ranks[k];
+    }
+    if (lane_index() == owner) open &= open - 1;
+    pivot = {__shfl_sync(whole_warp, pivot.strength, owner), __shfl_sync(whole_warp, pivot.col, owner)};
+    unsigned up_to_pivot = 0;
+    int count = 0;
+#pragma unroll
+    for (int k = 0; k < Each; ++k) {
+      const bool counts = (present >> k & 1) != 0 && !pivot.before(ranks[k]);
+      up_to_pivot |= (counts ? 1U : 0U) << k;
+      count += __popc(__ballot_sync(whole_warp, counts));
+    }
+    if (count >= least && count <= most) return pivot;
+    open &= count < least ? ~up_to_pivot : up_to_pivot;
+  }
+}
+
+template <class Entry>
+__device__ __noinline__ RankOf<Entry> find_bar(const Entry* entries, int size, int sign, int least, int most) {
+  if (size <= warp_size) return find_bar_in_registers<1>(entries, size, sign, least, most);
+  if (size <= 4 * warp_size) return find_bar_in_registers<4>(entries, size, sign, least, most);
+  if (size <= 8 * warp_size) return find_bar_in_registers<8>(entries, size, sign, least, most);
+  const auto rank_at = [=](int place) { return rank_of(entries[place], sign); };
+  return math::find_bar(size, least, most, rank_at, [&](const RankOf<Entry>& pivot) {
+    int count = 0;
+    WarpTeam<>{}.for_loaded<8>(size, rank_at, [&](int, const auto& rank) { count += pivot.before(rank) ? 0 : 1; });
+    return WarpTeam<>{}.sum(count);
+  });
+}
+
 /// One list, while a warp works on it. All lanes hold the same state.
 template <class Entry>
 class WarpList {
@@ -42,12 +92,7 @@ class WarpList {
   __device__ void raise_bar(int least, int most) {
     if (size_ <= most) return;
     __syncwarp();
-    const auto rank_at = [this](int place) { return rank_of(entries_[place], sign_); };
-    bar_ = math::find_bar(size_, least, most, rank_at, [&](const RankOf<Entry>& pivot) {
-      int count = 0;
-      WarpTeam<>{}.for_each(size_, [&](Index place) { count += pivot.before(rank_at(place)) ? 0 : 1; });
-      return WarpTeam<>{}.sum(count);
-    });
+    bar_ = find_bar(entries_, size_, sign_, least, most);
     int kept = 0;
     for (int first = 0; first < size_; first += warp_size) {
       const Entry entry = entries_[lesser(first + lane_index(), size_ - 1)];
@@ -173,7 +218,7 @@ __global__ void read(ListStore lists, ListedPairs which, PValueWish p, math::Kep
   const Entry entry = entries_of<Entry>(lists, list)[index - which.starts[list]];
   math::KeptPair pair{entry.r, math::not_a_number, static_cast<int>(which.first_row + list), entry.col, entry.n};
   if constexpr (std::is_same_v<Entry, WideEntry>) pair.p = entry.p;
-  if (p.wanted) pair.p = p.student.p_value(pair.r, pair.n);
+  if (p.wanted) pair.p = student_p(p.student, pair.r, pair.n);
   out[index - which.begin] = pair;
 }
 
@@ -191,8 +236,8 @@ void offer_to_lists(const ReducedTile& from, const ListStore& lists, Index of_ro
   const auto kernel = from.tile.f64 ? offer<double, WideEntry>
                       : lists.wide  ? offer<float, WideEntry>
                                     : offer<float, NarrowEntry>;
-  kernel<<<ceil_div(rows + columns, reducer_warps), reducer_threads, 0, stream>>>(from, lists, rows, of_rows, columns,
-                                                                                  of_columns);
+  kernel<<<ceil_div(rows + columns, reducer_warps), reducer_threads, shared_bytes_for(from), stream>>>(
+      from, lists, rows, of_rows, columns, of_columns);
 }
 
 void finish_lists(const ListStore& lists, Index count, const math::Filter& filter, cudaStream_t stream) {

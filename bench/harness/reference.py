@@ -1,5 +1,6 @@
 """Checks of results against float64, on samples that are spread over the whole result."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -77,31 +78,41 @@ class Sample:
         return max(self.block_error(r), largest(n - present @ present.T), p_error)
 
 
+def _pearson(left: Array, right: Array) -> Array:
+    """Each pair over the observations that it shares."""
+    if not (np.isnan(left).any() or np.isnan(right).any()):
+        a, b = (x - x.mean(axis=1, keepdims=True, dtype=np.float64) for x in (left, right))
+        return np.asarray(a @ b.T / np.sqrt(np.outer(np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b))))
+    a, b = (np.nan_to_num(x - np.nanmean(x, axis=1, keepdims=True, dtype=np.float64)) for x in (left, right))
+    has_a, has_b = (np.isfinite(x).astype(np.float64) for x in (left, right))
+    n, sum_a, sum_b = has_a @ has_b.T, a @ has_b.T, has_a @ b.T
+    spreads = (a**2 @ has_b.T - sum_a**2 / n) * (has_a @ (b**2).T - sum_b**2 / n)
+    return np.asarray((a @ b.T - sum_a * sum_b / n) / np.sqrt(spreads))
+
+
 class EdgeSample:
     """The exact correlations of some rows with all rows, to judge a selection by."""
 
     def __init__(self, x: Array, top_k: int | None, threshold: float | None) -> None:
-        self._rows = sample_rows(x, 32)
+        self.rows = sample_rows(x, 32)
         self._top_k = top_k and min(top_k, len(x) - 1)
         self._threshold = threshold
-        chosen = self._unit(x[self._rows])
-        self._exact = np.hstack([chosen @ self._unit(x[at : at + 1024]).T for at in range(0, len(x), 1024)])
+        self.exact = np.hstack([_pearson(x[self.rows], x[at : at + 1024]) for at in range(0, len(x), 1024)])
 
-    @staticmethod
-    def _unit(x: Array) -> Array:
-        unit = x.astype(np.float64)
-        unit -= unit.mean(axis=1, keepdims=True)
-        unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit))[:, None]
-        return unit
+    def judging(self, top_k: int | None, threshold: float | None) -> "EdgeSample":
+        """The same sample for another selection."""
+        other = copy(self)
+        other._top_k, other._threshold = top_k and min(top_k, self.exact.shape[1] - 1), threshold
+        return other
 
     def error(self, edges: Any) -> float:
         """The worst of: an edge's error, a wrong edge's distance below the cut, and a missing one's above it."""
         row, col, r = (to_numpy(edges[name]) for name in ("row", "col", "r"))
-        wanted = np.isin(row, self._rows)
+        wanted = np.isin(row, self.rows)
         row, col, r = row[wanted], col[wanted], r[wanted]
         return max(
             self._row_error(index, exact, col[row == index], r[row == index])
-            for index, exact in zip(self._rows, self._exact, strict=True)
+            for index, exact in zip(self.rows, self.exact, strict=True)
         )
 
     def _row_error(self, index: int, exact: Array, partners: Array, r: Array) -> float:

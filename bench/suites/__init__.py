@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness.bench import Bench, Cases
-from suites import batches, dense, everyday, methods, networks, processes, programs, sweep, transfers
+from suites import batches, dense, everyday, large_networks, methods, networks, processes, programs, sweep, transfers
 
 SUITES: dict[str, Callable[[Bench], Cases]] = {
     "gpu": dense.gpu,
@@ -20,6 +20,8 @@ SUITES: dict[str, Callable[[Bench], Cases]] = {
     "tf32": everyday.tf32,
     "batches": batches.batches,
     "edges": networks.edges,
+    "networks": large_networks.on_gpu,
+    "networks-cpu": large_networks.on_cpu,
     "million": networks.million,
     "sweep": sweep.cliffs,
     "scaling": sweep.scaling,

@@ -51,7 +51,7 @@ def _file_to_edges(bench: Bench, recipe: Recipe) -> Row:
     output = bench.folder / "result.npy"
     flags = ["--top-k", TOP_K, "--gpu-memory", "8G", "--host-memory", "4G"]
     timing, _ = bench.command(recipe, output, *flags)
-    row = Row({COMMAND: timing}, target=Target("under", 7000))
+    row = Row({COMMAND: timing}, target=Target("under", 2300))
     if bench.with_peers:
         timing.error = EdgeSample(bench.data(recipe).x, TOP_K, None).error(np.load(output))
         _, report = bench.command(recipe, output, *flags, "--validate")

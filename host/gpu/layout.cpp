@@ -55,12 +55,12 @@ class Parts {
 
   TileBuffer tile() {
     TileBuffer tile{.planes = {}, .status = carver_.take<kernels::TileStatus>(1)};
-    if (writes_in_place(job_)) return tile;
+    if (writes_in_place(job_) || job_.reduces()) return tile;
     const Index stride = round_up(columns_, kernels::patch_columns);
     const auto plane = [&](Index cell_bytes) { return kernels::Plane{bytes(rows_ * stride * cell_bytes), stride}; };
     tile.planes.r = plane(bytes_of(job_.precision));
-    if (job_.counts || job_.p_values || job_.reduces()) tile.planes.n = plane(4);
-    if (job_.p_values || (job_.reduces() && method_.p_values == math::PValues::in_tile)) tile.planes.p = plane(8);
+    if (job_.counts || job_.p_values) tile.planes.n = plane(4);
+    if (job_.p_values) tile.planes.p = plane(8);
     if (job_.delivery == Delivery::blocks && job_.symmetric && job_.rows() > rows_) {
       tile.mirror.r = plane(bytes_of(job_.precision));
       if (job_.counts) tile.mirror.n = plane(4);

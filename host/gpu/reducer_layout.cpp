@@ -11,6 +11,16 @@ kernels::Plane carve_plane(Index rows, Index stride, Carver& carver) {
   return {carver.take<T>(rows * stride), stride};
 }
 
+kernels::TileView carve_planes(const Job& job, Index rows, Index columns, Carver& carver) {
+  const Index stride = round_up(columns, kernels::patch_columns);
+  kernels::TileView planes;
+  planes.r = job.precision == Precision::f64 ? carve_plane<double>(rows, stride, carver)
+                                             : carve_plane<float>(rows, stride, carver);
+  planes.n = carve_plane<std::int32_t>(rows, stride, carver);
+  if (traits_of(job.method).p_values == math::PValues::in_tile) planes.p = carve_plane<double>(rows, stride, carver);
+  return planes;
+}
+
 template <class T>
 kernels::RunValues carve_runs(Index rows, Index columns, Carver& carver) {
   return {carve_plane<T>(rows, ceil_div(columns, kernels::patch_columns), carver),
@@ -54,6 +64,7 @@ ReducerScratch carve_reducers(const Job& job, const Plan& plan, Carver& carver) 
   const Index rows = std::min(plan.panel_rows, job.rows());
   const Index columns = std::min(plan.panel_rows, job.partners());
   ReducerScratch scratch;
+  if (job.reduces()) scratch.planes = carve_planes(job, rows, columns, carver);
   if (PairSearch::needed_by(job)) {
     scratch.pairs = {carver.take<math::KeptPair>(plan.edge_capacity), carver.take<std::int32_t>(plan.edge_capacity),
                      plan.edge_capacity, carver.take<unsigned long long>(1), carver.take<std::int32_t>(rows)};
@@ -63,6 +74,9 @@ ReducerScratch carve_reducers(const Job& job, const Plan& plan, Carver& carver) 
     scratch.maxima = carve_runs<float>(rows, columns, carver);
   }
   if (Histogram::needed_by(job)) scratch.histogram = carver.take<unsigned long long>(Histogram::size);
+  if (plan.screens && job.selection.fdr) {
+    scratch.magnitudes = carver.take<unsigned long long>(kernels::MagnitudeCounts::bins);
+  }
   if (RowSums::needed_by(job)) scratch.sums = carve_sums(job, rows, columns, carver);
   if (job.delivery == Delivery::edges) {
     scratch.ordered = carver.take<math::KeptPair>(plan.edge_capacity);

@@ -8,12 +8,15 @@ namespace corr::gpu {
 
 /// The GPU memory of a job's reducers. Parts that it does not need are unset.
 struct ReducerScratch {
+  /// The planes of all tiles: each is reduced before the next is computed, on one stream.
+  kernels::TileView planes;
   kernels::PairStore pairs;
   kernels::ListStore lists;
   kernels::RunValues maxima;
   kernels::ScreenScratch screen;
   kernels::SumStore sums;
   unsigned long long* histogram = nullptr;
+  unsigned long long* magnitudes = nullptr;
   /// Plan::edge_capacity pairs in their final order, and where each row's start among all of them.
   math::KeptPair* ordered = nullptr;
   Index* starts = nullptr;

@@ -8,8 +8,8 @@ kernels::TileView TileStream::open(const Tile& tile) {
   const LoadedPanel& left = panels_[tile.left];
   const LoadedPanel& right = panels_[tile.right];
   const TileBuffer& buffer = layout_.tiles[tile.buffer];
-  kernels::TileView planes =
-      job_.gpu_outputs && writes_in_place(job_) ? planes_in(*job_.gpu_outputs, tile) : buffer.planes;
+  kernels::TileView planes = job_.reduces() ? layout_.scratch.reducers.planes : buffer.planes;
+  if (job_.gpu_outputs && writes_in_place(job_)) planes = planes_in(*job_.gpu_outputs, tile);
   planes.rows = tile.left.rows.size();
   planes.columns = tile.right.rows.size();
   planes.diagonal = tile.diagonal;

@@ -8,6 +8,7 @@
 
 #include "core/thread_pool.hpp"
 #include "math/bins.hpp"
+#include "math/pair_rank.hpp"
 #include "math/selection.hpp"
 #include "math/sum_terms.hpp"
 #include "model/job.hpp"
@@ -19,14 +20,15 @@ namespace corr {
 
 struct Tile;
 
-/// The pairs of some rows of one panel that pass the filter; when symmetric, only row < col. Its tiles must start in
-/// the order of their columns.
+/// The pairs of some rows of one panel that pass the filter, by their exact p, and lie within the ranks; when
+/// symmetric, only row < col. Its tiles must start in the order of their columns.
 ///
 /// Gives a run of math::KeptPair for each row, by column. More than Plan::edge_capacity are counted but cannot be read.
 struct PairSearch {
   Range rows;
   math::Filter filter;
   bool p_values = true;
+  math::RankRange ranks{};
 
   static bool needed_by(const Job& job);
 };
@@ -49,7 +51,8 @@ struct TopLists {
 struct Histogram {
   math::Filter filter;
   math::Bins bins;
-  /// Whether it bins the lower bound on p that the filter goes by, rather than the strength.
+  /// Whether it bins a lower bound on p rather than the strength. The filter then goes by that bound too, which a
+  /// backend may loosen a little to save work.
   bool of_p = false;
 
   static constexpr Index size = math::Bins::count + 1;

@@ -13,6 +13,7 @@ namespace corr {
 namespace {
 
 using math::Bins;
+using math::PairRank;
 
 /// The bin that holds the cut.
 struct Bracket {
@@ -57,11 +58,12 @@ PairRank rank_bracket(const Execution& run, TileFlow& flow, math::Filter filter,
   const auto collect = [&](Index, const Reducer::Values& values) {
     const std::lock_guard lock(mutex);
     for (const math::KeptPair& pair : std::get<std::span<const math::KeptPair>>(values)) {
-      if (filter.strength(pair.r) < bracket.end) ranks.push_back({filter.strength(pair.r), pair.row, pair.col});
+      ranks.push_back({filter.strength(pair.r), pair.row, pair.col});
     }
   };
   filter.least_strength = bracket.least;
-  search_pairs(run, flow, filter, false, run.writer, [&](Reducer& pairs, Index count) {
+  const PairSearch search{.rows = {}, .filter = filter, .p_values = false, .ranks = {.below = bracket.end}};
+  search_pairs(run, flow, search, run.writer, [&](Reducer& pairs, Index count) {
     // Ties may be too many to hold. But batches come in the ties' order, so only the one with the cut matters.
     if (all_tie && std::ssize(ranks) >= bracket.kept) return;
     if (all_tie) bracket.kept -= std::ssize(std::exchange(ranks, {}));

@@ -7,8 +7,6 @@
 #include <cstring>
 #include <mutex>
 
-#include "model/selection.hpp"
-
 namespace corr {
 namespace {
 
@@ -18,28 +16,27 @@ using Pairs = std::span<const math::KeptPair>;
 
 }  // namespace
 
-EdgeOutlet::EdgeOutlet(const Execution& run, Edge* staging, const LastCriteria& criteria)
-    : run_(run), staging_(staging), criteria_(criteria), sign_(filter_by_sign(run.job)) {}
+EdgeOutlet::EdgeOutlet(const Execution& run, Edge* staging, const Discoveries* discoveries,
+                       const std::optional<LastCriteria>& criteria)
+    : run_(run), staging_(staging), discoveries_(discoveries), criteria_(criteria) {}
 
-bool EdgeOutlet::keeps(const math::KeptPair& pair) const {
+bool EdgeOutlet::keeps(const LastCriteria& criteria, const math::KeptPair& pair) const {
   // A method without p-values has NaN, which passes.
-  if (pair.p > criteria_.most_p) return false;
-  if (!criteria_.cut) return true;
-  PairRank rank{sign_.strength(pair.r), pair.row, pair.col};
+  if (pair.p > criteria.filter.most_p) return false;
+  math::PairRank rank{criteria.filter.strength(pair.r), pair.row, pair.col};
   if (run_.job.symmetric && rank.row > rank.col) std::swap(rank.row, rank.col);
-  return !criteria_.cut->before(rank);
+  return rank.strength >= criteria.filter.least_strength && criteria.ranks.contains(rank);
 }
 
 Index EdgeOutlet::enough_observations() const { return std::min(few_observations, run_.job.observations()); }
 
 Index EdgeOutlet::convert(Pairs pairs, Edge* out) {
   const Index enough = enough_observations();
-  const bool keeps_all = !criteria_.may_drop_pairs();
   Index kept = 0;
   Index thin = 0;
   for (const math::KeptPair& pair : pairs) {
-    if (!keeps_all && !keeps(pair)) continue;
-    const double q = criteria_.discoveries != nullptr ? criteria_.discoveries->q_value(pair.p) : math::not_a_number;
+    if (criteria_ && !keeps(*criteria_, pair)) continue;
+    const double q = discoveries_ != nullptr ? discoveries_->q_value(pair.p) : math::not_a_number;
     out[kept++] = {pair.row, pair.col, pair.r, pair.n, pair.p, q};
     thin += pair.n < enough ? 1 : 0;
   }
@@ -52,30 +49,32 @@ std::span<Edge> EdgeOutlet::borrow(Index count) const {
 }
 
 /// How many pairs are dropped shows only as they are converted, so the pieces are moved together afterwards.
-std::span<Edge> EdgeOutlet::convert_and_pack(Reducer& reducer, Range pairs) {
+std::span<Edge> EdgeOutlet::convert_and_pack(const Read& read, Range pairs) {
   std::vector<Range> pieces;
-  Index count = 0;
   std::mutex mutex;
-  reducer.read(pairs, [&](Index first, const Reducer::Values& values) {
+  read(pairs, [&](Index first, const Reducer::Values& values) {
     const Index start = first - pairs.begin;
     const Index kept = convert(std::get<Pairs>(values), staging_ + start);
     const std::lock_guard lock(mutex);
     pieces.push_back({start, start + kept});
-    count += kept;
   });
   std::ranges::sort(pieces, {}, &Range::begin);
-  const std::span<Edge> lent = borrow(count);
-  Edge* next = lent.empty() ? staging_ : lent.data();
-  for (const Range piece : pieces) {
-    if (next != staging_ + piece.begin) std::memmove(next, staging_ + piece.begin, piece.size() * sizeof(Edge));
-    next += piece.size();
+  std::vector<Index> starts{0};
+  for (const Range piece : pieces) starts.push_back(starts.back() + piece.size());
+  const auto move_piece = [&](Index index, Edge* to) {
+    std::memmove(to + starts[index], staging_ + pieces[index].begin, pieces[index].size() * sizeof(Edge));
+  };
+  if (const std::span<Edge> lent = borrow(starts.back()); !lent.empty()) {
+    run_.pool.for_each(std::ssize(pieces), [&](Index index, int) { move_piece(index, lent.data()); });
+    return lent;
   }
-  return {next - count, next};
+  for (Index index = 0; index < std::ssize(pieces); ++index) move_piece(index, staging_);
+  return {staging_, staging_ + starts.back()};
 }
 
 bool EdgeOutlet::stays_on_gpu() const {
-  return run_.sinks.gpu_edges && run_.sinks.edges.size() == 1 && run_.plan.device == Device::gpu &&
-         !criteria_.may_drop_pairs() && criteria_.discoveries == nullptr;
+  return run_.sinks.gpu_edges && run_.sinks.edges.size() == 1 && run_.plan.device == Device::gpu && !criteria_ &&
+         discoveries_ == nullptr;
 }
 
 void EdgeOutlet::deliver(Reducer& reducer, Index count, const std::function<void()>& between) {
@@ -85,22 +84,37 @@ void EdgeOutlet::deliver(Reducer& reducer, Index count, const std::function<void
     edges_ += count;
     return;
   }
+  deliver_on_host([&](Range pairs, const Reducer::Take& take) { reducer.read(pairs, take); }, count, between);
+}
+
+void EdgeOutlet::deliver(Pairs pairs, const std::function<void()>& between) {
+  constexpr Index step = 1 << 13;
+  const auto read = [&](Range wanted, const Reducer::Take& take) {
+    run_.pool.for_each(wanted.pieces(step), [&](Index piece, int) {
+      const Range some = wanted.piece(piece, step);
+      take(some.begin, pairs.subspan(some.begin, some.size()));
+    });
+  };
+  deliver_on_host(read, std::ssize(pairs), between);
+}
+
+void EdgeOutlet::deliver_on_host(const Read& read, Index count, const std::function<void()>& between) {
   const Range pairs{0, count};
   for (Index batch = 0; batch < pairs.pieces(run_.plan.edge_capacity); ++batch) {
-    deliver_batch(reducer, pairs.piece(batch, run_.plan.edge_capacity));
+    deliver_batch(read, pairs.piece(batch, run_.plan.edge_capacity));
     between();
   }
 }
 
-void EdgeOutlet::deliver_batch(Reducer& reducer, Range pairs) {
+void EdgeOutlet::deliver_batch(const Read& read, Range pairs) {
   const auto timer = run_.timeline.measure(Phase::write, pairs.size() * Index{sizeof(Edge)});
   std::span<Edge> edges;
-  if (criteria_.may_drop_pairs()) {
-    edges = convert_and_pack(reducer, pairs);
+  if (criteria_) {
+    edges = convert_and_pack(read, pairs);
   } else {
     edges = borrow(pairs.size());
     if (edges.empty()) edges = {staging_, staging_ + pairs.size()};
-    reducer.read(pairs, [&](Index first, const Reducer::Values& values) {
+    read(pairs, [&](Index first, const Reducer::Values& values) {
       convert(std::get<Pairs>(values), &edges[first - pairs.begin]);
     });
   }

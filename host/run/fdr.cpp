@@ -30,27 +30,20 @@ Bracket bracket_cut(const math::Bins& bins, const std::vector<Index>& counts, do
   return bracket;
 }
 
-/// Writes the p of every pair within the bracket, and of a few just past it, and returns how many there are.
-Index collect_p_values(const Execution& run, TileFlow& flow, const Bracket& bracket, double* p) {
+/// Writes the p of every pair within the bracket, and the pair itself unless `kept` is null. Returns their number.
+Index collect_p_values(const Execution& run, TileFlow& flow, const Bracket& bracket, double* p, math::KeptPair* kept) {
   Index collected = 0;
-  search_pairs(run, flow, with_most_p({}, run.job, bracket.most_p), true, run.writer, [&](Reducer& pairs, Index count) {
+  const PairSearch search{.rows = {}, .filter = with_most_p({}, run.job, bracket.most_p)};
+  search_pairs(run, flow, search, run.writer, [&](Reducer& pairs, Index count) {
     if (collected + count > bracket.pairs) input_changed();
     pairs.read({0, count}, [&](Index first, const Reducer::Values& values) {
-      std::ranges::transform(std::get<std::span<const math::KeptPair>>(values), p + collected + first,
-                             &math::KeptPair::p);
+      const auto some = std::get<std::span<const math::KeptPair>>(values);
+      std::ranges::transform(some, p + collected + first, &math::KeptPair::p);
+      if (kept != nullptr) std::ranges::copy(some, kept + collected + first);
     });
     collected += count;
   });
   return collected;
-}
-
-void sort_in_parallel(double* first, double* last, ThreadPool& pool, const Completion& sorted) {
-  if (last - first < 1 << 16) return std::sort(first, last);
-  double* middle = first + (last - first) / 2;
-  std::nth_element(first, middle, last);
-  pool.spawn(sorted, 2, [=, &pool](Index half, int) {
-    sort_in_parallel(half == 0 ? first : middle, half == 0 ? middle : last, pool, sorted);
-  });
 }
 
 }  // namespace
@@ -73,26 +66,22 @@ Discoveries::Discoveries(const Execution& run, TileFlow& flow, double level) {
                       needed);
   }
   table_ = Matrix<double>(2, bracket.pairs);
-  double* p = &table_(0, 0);
+  const bool keeps_pairs =
+      !run.job.selection.top_k && bytes + bracket.pairs * Index{sizeof(math::KeptPair)} <= run.plan.spare_host_bytes;
+  if (keeps_pairs) room_for_pairs_ = Matrix<math::KeptPair>(1, bracket.pairs);
+  // The row for q holds the p-values until they are sorted.
   double* q = &table_(1, 0);
   const TileFlow::Guard guard(flow);
-  const Index collected = collect_p_values(run, flow, bracket, p);
-  const Completion sorted;
-  flow.watch(sorted);
-  run.pool.spawn(sorted, 1, [=, &run](Index, int) { sort_in_parallel(p, p + collected, run.pool, sorted); });
-  flow.wait(sorted);
+  const Index collected = collect_p_values(run, flow, bracket, q, room_for_pairs_.data());
+  if (keeps_pairs) ranked_ = {room_for_pairs_.data(), static_cast<std::size_t>(collected)};
+  p_ = SortedPValues({q, q + collected}, &table_(0, 0), run.pool);
 
   double least_q = 1;
   for (Index rank = collected; rank > 0; --rank) {
-    least_q = std::min(least_q, p[rank - 1] * static_cast<double>(counts.back()) / static_cast<double>(rank));
+    least_q = std::min(least_q, p_[rank - 1] * static_cast<double>(counts.back()) / static_cast<double>(rank));
     q[rank - 1] = least_q;
     if (count_ == 0 && least_q <= level) count_ = rank;
   }
-}
-
-double Discoveries::q_value(double p) const {
-  const double* values = &table_(0, 0);
-  return table_(1, std::lower_bound(values, values + count_ - 1, p) - values);
 }
 
 }  // namespace corr

@@ -28,14 +28,15 @@ std::vector<Range> parts_that_fit(Range rows, const std::vector<Index>& counts, 
 void input_changed() { throw InputError("the input changed between two passes over it; run again"); }
 
 /// Panel by panel. One whose pairs overflow the batch has had them counted, and is done again in parts that fit.
-void search_pairs(const Execution& run, TileFlow& flow, const math::Filter& filter, bool p_values,
-                  ThreadPool& consuming_thread, const BatchConsumer& consume) {
+void search_pairs(const Execution& run, TileFlow& flow, PairSearch wanted, ThreadPool& consuming_thread,
+                  const BatchConsumer& consume) {
   std::vector<Index> counts;
   Completion consumed;
   const TileFlow::Guard guard(flow);
 
   const auto try_rows = [&](Index panel, Range rows) {
-    Reducer& search = run.backend.begin(PairSearch{rows, filter, p_values});
+    wanted.rows = rows;
+    Reducer& search = run.backend.begin(wanted);
     const Range others = flow.order().row_of(panel);
     for (Index other = others.begin; other < others.end; ++other) {
       flow.start(panel, other, [&](const Tile& tile) { return search.consume(tile); });

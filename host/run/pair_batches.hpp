@@ -8,10 +8,10 @@ namespace corr {
 /// Gets a merged reducer, and how many pairs it holds.
 using BatchConsumer = std::function<void(Reducer& pairs, Index count)>;
 
-/// One pass that finds all pairs that pass the filter, by row and then column, in batches of Plan::edge_capacity at
-/// most. The next batch is computed while one is consumed.
-void search_pairs(const Execution& run, TileFlow& flow, const math::Filter& filter, bool p_values,
-                  ThreadPool& consuming_thread, const BatchConsumer& consume);
+/// One pass that makes this search in all rows, whichever it names. The pairs come by row and then column, in batches
+/// of Plan::edge_capacity at most. The next batch is computed while one is consumed.
+void search_pairs(const Execution& run, TileFlow& flow, PairSearch wanted, ThreadPool& consuming_thread,
+                  const BatchConsumer& consume);
 
 /// One pass that counts pairs in bins.
 std::vector<Index> count_pairs(const Execution& run, TileFlow& flow, const Histogram& histogram);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/selection.hpp"
+#include "run/density.hpp"
 #include "run/edge_outlet.hpp"
 #include "run/pair_batches.hpp"
 
@@ -48,27 +49,36 @@ void run_selection(const Execution& run, TileFlow& flow, Report& report) {
   expect_passes(run, flow);
 
   math::Filter filter = filter_by_threshold(run.job);
-  LastCriteria criteria{.most_p = selection.max_p.value_or(math::infinity)};
+  math::RankRange ranks;
   if (selection.density) {
-    criteria.cut = find_density_cut(run, flow, *selection.density);
-    if (!criteria.cut) return;
-    report.cut = criteria.cut->strength;
-    filter.least_strength = std::max(filter.least_strength, criteria.cut->strength);
+    const std::optional<math::PairRank> cut = find_density_cut(run, flow, *selection.density);
+    if (!cut) return;
+    ranks.last = *cut;
+    report.cut = cut->strength;
+    filter.least_strength = std::max(filter.least_strength, cut->strength);
   }
+  double most_p = selection.max_p.value_or(1);
   std::optional<Discoveries> discoveries;
+  std::span<const math::KeptPair> known_pairs;
   if (selection.fdr) {
-    criteria.discoveries = &discoveries.emplace(run, flow, *selection.fdr);
-    criteria.most_p = std::min(criteria.most_p, discoveries->most_p());
-    if (criteria.most_p < 0) return;
+    most_p = std::min(most_p, discoveries.emplace(run, flow, *selection.fdr).most_p());
+    if (most_p < 0) return;
+    known_pairs = discoveries->ranked_pairs();
   }
-  filter = with_most_p(filter, run.job, std::min(criteria.most_p, 1.0));
+  filter = with_most_p(filter, run.job, most_p);
 
-  EdgeOutlet outlet(run, static_cast<Edge*>(run.memory), criteria);
+  // A search applies every criterion by itself, and top-k lists only the strength.
+  const bool drops_pairs = selection.top_k ? most_p < 1 || selection.density : !known_pairs.empty();
+  EdgeOutlet outlet(run, static_cast<Edge*>(run.memory), discoveries ? &*discoveries : nullptr,
+                    drops_pairs ? std::optional(LastCriteria{filter, ranks}) : std::nullopt);
   if (selection.top_k) {
     select_top_k(run, flow, filter, outlet);
+  } else if (!known_pairs.empty()) {
+    outlet.deliver(known_pairs, [&] { flow.report_progress(); });
   } else {
     ThreadPool calling_thread(0);
-    search_pairs(run, flow, filter, edges_need_p(run.job), outlet.stays_on_gpu() ? calling_thread : run.writer,
+    search_pairs(run, flow, {.rows = {}, .filter = filter, .p_values = edges_need_p(run.job), .ranks = ranks},
+                 outlet.stays_on_gpu() ? calling_thread : run.writer,
                  [&](Reducer& pairs, Index count) { outlet.deliver(pairs, count); });
   }
   outlet.summarize(report);

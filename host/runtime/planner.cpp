@@ -40,7 +40,7 @@ class Planner {
     base_.fused = base_.product == Product::tensor && limits.fused_kernel && job.observations() < (1 << 30) - 64;
     // On longer rows the margin of screening grows towards the spread of chance correlations, and lets too many pass.
     base_.screens = base_.fused && job.delivery == Delivery::edges && job.method != Method::covariance &&
-                    job.observations() <= 8192 && !std::getenv("CORR_NO_SCREEN");
+                    job.observations() <= 8192;
     base_.threads = on_gpu_ ? std::min(limits.threads, most_copy_threads) : useful_cpu_threads(job, limits.threads);
     least_ = draft(std::min(preferred_panel_rows(), least_panel_rows()), Residency::least, 1);
     least_.pinned_bytes = on_gpu_ ? ring_buffers_per_thread * least_ring_buffer : 0;
@@ -82,7 +82,7 @@ class Planner {
     if (const auto& within = job_.selection.within) {
       return std::min(longest_, power_of_two_within(within->bases ? 0 : within->distance, 2048, 8192));
     }
-    if (job_.reduces()) return std::min<Index>(longest_, 8192);
+    if (job_.reduces()) return std::min(longest_, reduced_panel_rows());
     if (gpu::writes_in_place(job_) && is_on_gpu(*job_.left) && is_on_gpu(*job_.right)) {
       // Nothing is to overlap, and a tile off the diagonal is mirrored in a pass of its own. So tiles are as large as a
       // prompt stop allows, which is larger on short rows.
@@ -95,6 +95,17 @@ class Planner {
     // A panel of a column-major input is a short run out of each of its lines, and short runs copy slowly.
     const Index least = job_.observations() > 8192 && !job_.left->info().column_major ? 256 : 1024;
     return std::min(longest_, power_of_two_within(longest_ / 4, least, 2048));
+  }
+
+  [[nodiscard]] Index reduced_panel_rows() const {
+    if (getenv("CORR_X_PANEL")) return atoi(getenv("CORR_X_PANEL"));
+    constexpr Index usual = 8192;
+    if (job_.observations() > 2048 || traits_of(job_.method).ranked) return usual;
+    // The tiles of a few queries would be too small to fill the GPU.
+    if (std::min(job_.rows(), job_.partners()) <= usual / 4) return 4 * usual;
+    // Every tile visits the lists of all its rows, and only a list's first tile cannot be screened. With many panels,
+    // the visits cost more than that tile.
+    return base_.screens && job_.list_size() > 0 && job_.partners() > 32 * usual ? 2 * usual : usual;
   }
 
   /// Smaller panels would fit smaller budgets, but at a speed that helps nobody.
@@ -180,7 +191,9 @@ class Planner {
     if (job_.delivery == Delivery::edges) {
       const Index all =
           std::max(job_.rows() * job_.list_size(), std::min(plan.panel_rows, job_.rows()) * most_edges_of_a_row());
-      grow(plan, &Plan::edge_capacity, std::min(all, 16 * mib), 1, 0.5);
+      // A search that overflows its batch is repeated, but finished lists are merely read in more batches.
+      const Index enough = PairSearch::needed_by(job_) ? 16 * mib : on_gpu_ ? 4 * mib : mib / 2;
+      grow(plan, &Plan::edge_capacity, std::max(plan.edge_capacity, std::min(all, enough)), 1, 0.5);
     }
     if (job_.list_size() > 0) grow(plan, &Plan::list_rows, job_.rows(), plan.panel_rows);
     grow(plan, &Plan::tile_buffers, best_tile_buffers(plan));

@@ -27,6 +27,17 @@ CORR_HOST_DEVICE double branchless_fisher_z(double r) {
   return static_cast<std::int32_t>(octaves) * half_ln_2 + s * series;
 }
 
+/// The same to about 3e-7, which is finer than a float32 r determines it.
+CORR_HOST_DEVICE float branchless_fisher_z(float r) {
+  const float above = 1 + std::fabs(r);
+  const float below = std::fmax(1 - std::fabs(r), static_cast<float>(1 - fisher_limit));
+#ifdef __CUDA_ARCH__
+  return copysignf(__logf(__fdividef(above, below)) / 2, r);
+#else
+  return std::copysign(std::log(above / below) / 2, r);
+#endif
+}
+
 /// What a pair adds to a sum over a variable's partners. A new kind of sum is one case here.
 struct SumTerm {
   enum class Kind { one, passes, strength, value, fisher_z, square, count };
@@ -49,7 +60,7 @@ struct SumTerm {
       case Kind::strength:
         return strength >= floor ? strength : 0;
       case Kind::fisher_z:
-        return static_cast<T>(branchless_fisher_z(r));
+        return branchless_fisher_z(r);
       case Kind::square:
         return r * r;
       default:

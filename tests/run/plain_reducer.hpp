@@ -82,6 +82,8 @@ class PlainReducer : public Reducer {
     auto& kept = values_.emplace<std::vector<math::KeptPair>>();
     for (const math::KeptPair& pair : seen_) {
       if (!search.rows.contains(pair.row) || !passes(pair, search.filter)) continue;
+      const math::PairRank rank{search.filter.strength(pair.r), pair.row, pair.col};
+      if (pair.p > search.filter.most_p || !search.ranks.contains(rank)) continue;
       kept.push_back(pair);
       ++lengths[pair.row - search.rows.begin];
     }

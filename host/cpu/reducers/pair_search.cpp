@@ -47,7 +47,7 @@ class PairGatherer final : public BlockReducer<T> {
     KeptPair* batch = batches_[block.worker];
     std::size_t size = 0;
     passing_.for_each(block, search_.rows, search_.filter, false, [&](const KeptPair& pair) {
-      batch[size++] = pair;
+      if (search_.ranks.contains({search_.filter.strength(pair.r), pair.row, pair.col})) batch[size++] = pair;
       if (size == pairs_per_batch) gather({batch, std::exchange(size, 0)});
     });
     if (size > 0) gather({batch, size});
@@ -58,7 +58,7 @@ class PairGatherer final : public BlockReducer<T> {
     std::vector<Index> ends = starts_of(counts_);
     for_pieces(pool, {0, size_}, pairs_per_task, [&](Range some, int) {
       const std::span pairs(gathered_ + some.begin, some.size());
-      if (search_.p_values) fill_in_p(job_, pairs);
+      if (search_.p_values && !goes_by_p()) fill_in_p(job_, pairs);
       for_runs(pairs, [&](auto run) { std::ranges::copy(run, ordered_ + advance(ends, run)); });
     });
     const Index rows = search_.rows.size();
@@ -83,7 +83,14 @@ class PairGatherer final : public BlockReducer<T> {
         .fetch_add(std::ssize(run), std::memory_order_relaxed);
   }
 
-  void gather(std::span<const KeptPair> pairs) {
+  [[nodiscard]] bool goes_by_p() const { return search_.filter.most_p < 1; }
+
+  void gather(std::span<KeptPair> pairs) {
+    if (goes_by_p()) {
+      fill_in_p(job_, pairs);
+      const auto fails = [this](const KeptPair& pair) { return pair.p > search_.filter.most_p; };
+      pairs = {pairs.begin(), std::remove_if(pairs.begin(), pairs.end(), fails)};
+    }
     for_runs(pairs, [this](auto run) { advance(counts_, run); });
     const Index start = size_.fetch_add(std::ssize(pairs));
     if (start + std::ssize(pairs) <= capacity_) std::ranges::copy(pairs, gathered_ + start);

@@ -1,7 +1,11 @@
 #pragma once
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <span>
 
+#include "cpu/row_store.hpp"
 #include "cpu/vectorized.hpp"
 #include "math/selection.hpp"
 
@@ -12,9 +16,16 @@ template <class T>
 struct TopList {
   using Rank = math::Rank<T>;
 
-  /// Where an entry stood before the sort.
-  struct Sorted {
-    Rank rank;
+  struct Entry {
+    T r;
+    std::int32_t col;
+    std::int32_t n;
+    double p;
+  };
+
+  /// An entry's strength on a coarse scale that runs from the list's strongest to its weakest, and where it stands.
+  struct Graded {
+    std::uint16_t grade;
     std::int32_t place;
   };
 
@@ -24,62 +35,113 @@ struct TopList {
   };
 
   Head& head;
-  int sign;
+  /// Strength is the greater of r times these two, which takes no branch.
+  T one_way;
+  T other_way;
   T* r;
   std::int32_t* col;
   std::int32_t* n;
   /// Null unless tiles carry p.
   double* p;
 
-  [[nodiscard]] Rank rank_at(int place) const { return {math::Filter{sign}.strength(r[place]), col[place]}; }
+  [[nodiscard]] Rank rank_of(T value, std::int32_t partner) const {
+    return {std::max(value * one_way, value * other_way), partner};
+  }
+  [[nodiscard]] Rank rank_at(int place) const { return rank_of(r[place], col[place]); }
 
-  void put(int place, const math::KeptPair& pair) const {
-    r[place] = static_cast<T>(pair.r);
-    col[place] = pair.col;
-    n[place] = pair.n;
-    if (p != nullptr) p[place] = pair.p;
+  [[nodiscard]] Entry get(int place) const {
+    return {r[place], col[place], n[place], p != nullptr ? p[place] : math::not_a_number};
   }
 
-  [[nodiscard]] math::KeptPair get(int place, Index row) const {
-    return {r[place], p != nullptr ? p[place] : math::not_a_number, static_cast<std::int32_t>(row), col[place],
-            n[place]};
+  /// Appends those of entry_at(first) to entry_at(end - 1) that come before the bar. There must be room for all.
+  template <class EntryAt>
+  void append(Index first, Index end, EntryAt entry_at) const {
+    const Rank bar = head.bar;
+    int size = head.size;
+    // Writing every entry is faster than a branch that is hard to predict.
+    for (Index index = first; index < end; ++index) {
+      const Entry entry = entry_at(index);
+      put(size, entry);
+      size += rank_of(entry.r, entry.col).before(bar) ? 1 : 0;
+    }
+    head.size = size;
   }
 
   /// Drops all but `least` to `most` of the strongest entries.
   void raise_bar(int least, int most) const {
-    if (head.size <= most) return;
+    const int size = head.size;
+    if (size <= most) return;
     const Rank bar = math::find_bar(
-        head.size, least, most, [this](int place) { return rank_at(place); },
+        size, least, most, [this](int place) { return rank_at(place); },
         [this](Rank pivot) { return vectorized<count_up_to>(*this, pivot); });
-    int kept = 0;
-    for (int place = 0; place < head.size; ++place) {
-      // Copying every entry is faster than a branch that goes each way half of the time.
-      const bool keeps = !bar.before(rank_at(place));
-      put(kept, get(place, 0));
-      kept += keeps ? 1 : 0;
-    }
-    head = {bar, kept};
+    head = {bar, vectorized<keep_up_to>(*this, bar)};
   }
 
-  /// Leaves the k strongest, in their order. Both scratch arrays hold k entries.
-  void finish(int k, Sorted* order, math::KeptPair* copies) const {
+  /// Leaves the k strongest, in their order. `order` has room for 2 k, and `copies` for k.
+  void finish(int k, Graded* order, Entry* copies) const {
     raise_bar(k, k);
-    for (int place = 0; place < head.size; ++place) {
-      order[place] = {rank_at(place), place};
-      copies[place] = get(place, 0);
+    const int size = head.size;
+    if (size == 0) return;
+    sort_by_grade({order, order + size}, order + size);
+    const auto before = [this](Graded a, Graded b) { return rank_at(a.place).before(rank_at(b.place)); };
+    for (int first = 0, end = 1; first < size; first = end++) {
+      while (end < size && order[end].grade == order[first].grade) ++end;
+      if (end - first > 1) std::sort(order + first, order + end, before);
     }
-    boost::sort::pdqsort_branchless(order, order + head.size,
-                                    [](const Sorted& a, const Sorted& b) { return a.rank.before(b.rank); });
-    for (int place = 0; place < head.size; ++place) put(place, copies[order[place].place]);
+    for (int place = 0; place < size; ++place) copies[place] = get(order[place].place);
+    for (int place = 0; place < size; ++place) put(place, copies[place]);
   }
 
  private:
+  void put(int place, const Entry& entry) const {
+    r[place] = entry.r;
+    col[place] = entry.col;
+    n[place] = entry.n;
+    if (p != nullptr) p[place] = entry.p;
+  }
+
   static int count_up_to(TopList list, Rank pivot) {
     int count = 0;
     const int size = list.head.size;
 #pragma omp simd reduction(+ : count)
     for (int place = 0; place < size; ++place) count += pivot.before(list.rank_at(place)) ? 0 : 1;
     return count;
+  }
+
+  static int keep_up_to(TopList list, Rank bar) {
+    constexpr int run = 64;
+    int kept = 0;
+    for (int first = 0, size = list.head.size; first < size; first += run) {
+      Word keeps = 0;
+      for (Index bit = 0; bit < std::min(run, size - first); ++bit) {
+        keeps |= Word{!bar.before(list.rank_of(list.r[first + bit], list.col[first + bit]))} << bit;
+      }
+      for_each_bit(keeps, first, [&](Index place) { list.put(kept++, list.get(static_cast<int>(place))); });
+    }
+    return kept;
+  }
+
+  /// A radix sort of two passes, which leaves few entries to be compared. A short list all gets one grade.
+  void sort_by_grade(std::span<Graded> order, Graded* spare) const {
+    const auto size = static_cast<int>(order.size());
+    T strongest = rank_at(0).strength;
+    T weakest = strongest;
+    for (int place = 0; place < size; ++place) {
+      order[place] = {0, place};
+      strongest = std::max(strongest, rank_at(place).strength);
+      weakest = std::min(weakest, rank_at(place).strength);
+    }
+    const T scale = UINT16_MAX / (strongest - weakest);
+    if (size < 48 || !std::isnormal(scale)) return;
+    std::array<std::array<int, 257>, 2> starts{};
+    for (Graded& entry : order) {
+      entry.grade = static_cast<std::uint16_t>((strongest - rank_at(entry.place).strength) * scale);
+      ++starts[0][entry.grade % 256 + 1];
+      ++starts[1][entry.grade / 256 + 1];
+    }
+    for (auto& of_digit : starts) std::partial_sum(of_digit.begin(), of_digit.end(), of_digit.begin());
+    for (const Graded entry : order) spare[starts[0][entry.grade % 256]++] = entry;
+    for (const Graded entry : std::span(spare, size)) order[starts[1][entry.grade / 256]++] = entry;
   }
 };
 

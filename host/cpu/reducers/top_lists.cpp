@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 #include "cpu/reducers/candidates.hpp"
 #include "cpu/reducers/top_list.hpp"
@@ -27,8 +28,9 @@ class ListKeeper final : public BlockReducer<T> {
         bucket_sizes_(setup.workspace.per_worker<std::int32_t>(setup.block_columns)),
         buckets_(
             setup.workspace.per_worker<std::uint16_t>(job_.symmetric ? setup.block_columns * setup.block_rows : 0)),
-        sorted_(setup.workspace.per_worker<typename List::Sorted>(k_)),
-        batches_(setup.workspace.per_worker<KeptPair>(std::max<Index>(k_, pairs_per_batch))) {
+        order_(setup.workspace.per_worker<typename List::Graded>(2 * Index{k_})),
+        copies_(setup.workspace.per_worker<Entry>(k_)),
+        batches_(setup.workspace.per_worker<KeptPair>(pairs_per_batch)) {
     if (traits_of(job_.method).p_values == math::PValues::in_tile) p_ = for_each_list<double>(setup, plan);
   }
 
@@ -46,7 +48,7 @@ class ListKeeper final : public BlockReducer<T> {
       const Index count = vectorized<list_candidates<T, false>>(block.r.row(i), partners_of(block, i),
                                                                 lists_.filter.sign, &floor, candidates);
       offer(block.rows.begin + i, count,
-            [&](Index c) { return pair_at(block, i, candidates[c], block.columns.begin + candidates[c]); });
+            [=](Index c) { return entry_at(block, i, candidates[c], block.columns.begin + candidates[c]); });
     }
     if (job_.symmetric && lists_.rows.contains(block.columns.begin)) offer_columns(block);
   }
@@ -56,7 +58,7 @@ class ListKeeper final : public BlockReducer<T> {
     for_pieces(pool, lists_.rows, ceil_div(4 * pairs_per_batch, k_), [&](Range rows, int worker) {
       for (Index row = rows.begin; row < rows.end; ++row) {
         const List list = list_of(row);
-        list.finish(k_, sorted_[worker], batches_[worker]);
+        list.finish(k_, order_[worker], copies_[worker]);
         sizes[row - lists_.rows.begin] = list.head.size;
       }
     });
@@ -67,11 +69,14 @@ class ListKeeper final : public BlockReducer<T> {
   void read(Range values, const Reducer::Take& take, ThreadPool& pool) const override {
     for_pieces(pool, values, pairs_per_batch, [&](Range some, int worker) {
       const std::span pairs(batches_[worker], some.size());
-      Index list = std::ranges::upper_bound(starts_, some.begin) - starts_.begin() - 1;
-      for (Index index = some.begin; index < some.end; ++index) {
-        while (index == starts_[list + 1]) ++list;
-        const Index row = lists_.rows.begin + list;
-        pairs[index - some.begin] = list_of(row).get(static_cast<int>(index - starts_[list]), row);
+      Index index = std::ranges::upper_bound(starts_, some.begin) - starts_.begin() - 1;
+      for (Index next = some.begin; next < some.end; ++index) {
+        const auto row = static_cast<std::int32_t>(lists_.rows.begin + index);
+        const List list = list_of(row);
+        for (const Index end = std::min(some.end, starts_[index + 1]); next < end; ++next) {
+          const Entry entry = list.get(static_cast<int>(next - starts_[index]));
+          pairs[next - some.begin] = {entry.r, entry.p, row, entry.col, entry.n};
+        }
       }
       if (lists_.p_values) fill_in_p(job_, pairs);
       take(some.begin, std::span<const KeptPair>(pairs));
@@ -80,6 +85,7 @@ class ListKeeper final : public BlockReducer<T> {
 
  private:
   using List = TopList<T>;
+  using Entry = typename List::Entry;
 
   template <class Value>
   Arrays<Value> for_each_list(const MethodSetup& setup, const Plan& plan) const {
@@ -88,7 +94,8 @@ class ListKeeper final : public BlockReducer<T> {
 
   [[nodiscard]] List list_of(Index row) const {
     const Index list = row - lists_.rows.begin;
-    return {heads_[list], lists_.filter.sign, r_[list], col_[list], n_[list], p_[list]};
+    const int sign = lists_.filter.sign;
+    return {heads_[list], sign < 0 ? T{-1} : T{1}, sign > 0 ? T{1} : T{-1}, r_[list], col_[list], n_[list], p_[list]};
   }
 
   /// The strength of the list's bar, which is read without its lock.
@@ -96,9 +103,9 @@ class ListKeeper final : public BlockReducer<T> {
     return std::atomic_ref(floors_[row - lists_.rows.begin]);
   }
 
-  static KeptPair pair_at(const PairBlock<T>& block, Index i, Index j, Index partner) {
-    return {block.r.row(i)[j], block.p.data != nullptr ? block.p.row(i)[j] : 0, 0, static_cast<std::int32_t>(partner),
-            static_cast<std::int32_t>(block.shared(i, j))};
+  static Entry entry_at(const PairBlock<T>& block, Index i, Index j, Index partner) {
+    return {block.r.row(i)[j], static_cast<std::int32_t>(partner), static_cast<std::int32_t>(block.shared(i, j)),
+            block.p.data != nullptr ? block.p.row(i)[j] : 0};
   }
 
   /// Offers candidate(0) to candidate(count - 1) to the row's list.
@@ -107,11 +114,10 @@ class ListKeeper final : public BlockReducer<T> {
     if (count == 0) return;
     const List list = list_of(row);
     const std::lock_guard lock(locks_[row % locks_.size()]);
-    for (Index c = 0; c < count; ++c) {
+    for (Index first = 0; first < count;) {
       if (list.head.size == capacity_) list.raise_bar(k_, math::most_kept(k_));
-      const KeptPair pair = candidate(c);
-      const math::Rank<T> rank{lists_.filter.strength(static_cast<T>(pair.r)), pair.col};
-      if (rank.before(list.head.bar)) list.put(list.head.size++, pair);
+      const Index end = std::min(count, first + capacity_ - list.head.size);
+      list.append(std::exchange(first, end), end, candidate);
     }
     floor_of(row).store(list.head.bar.strength, std::memory_order_relaxed);
   }
@@ -133,7 +139,7 @@ class ListKeeper final : public BlockReducer<T> {
     }
     for (Index j = 0; j < block.r.columns; ++j) {
       offer(block.columns.begin + j, sizes[j],
-            [&](Index c) { return pair_at(block, buckets[j][c], j, block.rows.begin + buckets[j][c]); });
+            [block, j, bucket = buckets[j]](Index c) { return entry_at(block, bucket[c], j, block.rows.begin + bucket[c]); });
     }
   }
 
@@ -151,7 +157,8 @@ class ListKeeper final : public BlockReducer<T> {
   Arrays<T> column_floors_;
   Arrays<std::int32_t> bucket_sizes_;
   Arrays<std::uint16_t> buckets_;
-  Arrays<typename List::Sorted> sorted_;
+  Arrays<typename List::Graded> order_;
+  Arrays<Entry> copies_;
   Arrays<KeptPair> batches_;
   TopLists lists_;
   std::vector<Index> starts_;

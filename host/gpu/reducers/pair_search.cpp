@@ -20,7 +20,8 @@ class PairGatherer final : public PairReducer {
     std::vector<Index> lengths = settle_runs(store().row_sizes, search_.rows.size());
     const Index count = std::reduce(lengths.begin(), lengths.end());
     if (count > 0 && count <= store().capacity) {
-      kernels::order_pairs(store(), count, setup_.scratch.starts, search_.rows.begin, p_value_wish(search_.p_values),
+      const bool lacks_p = search_.p_values && search_.filter.most_p >= 1;
+      kernels::order_pairs(store(), count, setup_.scratch.starts, search_.rows.begin, p_value_wish(lacks_p),
                            setup_.scratch.ordered, stream());
       await_kernels();
     }
@@ -37,8 +38,8 @@ class PairGatherer final : public PairReducer {
     const kernels::ReducedTile from = filter.least_strength > 0 && setup_.tiles.can_screen(tile)
                                           ? setup_.tiles.screen(tile, filter, {.all = filter.floor<float>()}, {})
                                           : setup_.tiles.compute(tile, filter);
-    kernels::gather_pairs(from, search_.rows.begin - from.first_row, search_.rows.end - from.first_row, store(),
-                          stream());
+    kernels::gather_pairs(from, search_.rows.begin - from.first_row, search_.rows.end - from.first_row, search_.ranks,
+                          store(), stream());
   }
 
   PairSearch search_;
