@@ -1,7 +1,7 @@
 #include <climits>
 
 #include "integer_moments.hpp"
-#include "math/moments.hpp"
+#include "math/integer_sums.hpp"
 #include "panel_summary.cuh"
 #include "precondition.hpp"
 #include "squares.cuh"
@@ -9,29 +9,11 @@
 namespace corr::kernels {
 namespace {
 
+using math::IntegerRowSums;
 using math::Moment;
 using Part = IntegerRows::Part;
 
 constexpr unsigned ones = 0x01010101;
-
-/// a * b - c * d to within an ulp or two however much cancels, and exactly 0 if the two are equal (Kahan's method).
-__device__ double difference_of_products(double a, double b, double c, double d) {
-  const double rounded = __dmul_rn(c, d);
-  return fma(a, b, -rounded) + fma(-c, d, rounded);
-}
-
-/// One row's sums over n observations. They stay below 2^53, so float64 holds them exactly.
-struct RowSums {
-  double values;
-  double squares;
-
-  /// As they would be without the offset.
-  __device__ RowSums restored(double n, double offset) const {
-    return {values + n * offset, squares + offset * (2 * values + n * offset)};
-  }
-  /// n times the sum of the squared deviations from the mean.
-  __device__ double scatter(double n) const { return difference_of_products(n, squares, values, values); }
-};
 
 /// Splits four genotypes into their values, which replace them, their squares and their gaps.
 __device__ void split_genotypes(unsigned& values, unsigned& squares, unsigned& gaps) {
@@ -80,13 +62,13 @@ __device__ void survey_vector(const IntegerRows& rows, Index row, int vector, Su
   survey.squares += squares;
 }
 
-__device__ math::RowStats stats_of(const RowSums& sums, int present, int offset, Moment moment) {
+__device__ math::RowStats stats_of(const IntegerRowSums& sums, int present, Moment moment) {
   math::RowStats stats{.present = present};
   if (present == 0) return stats;
   const double scatter = sums.scatter(present);
   stats.constant = scatter == 0;
-  stats.norm = sqrt(moment == Moment::cosine ? sums.restored(present, offset).squares : scatter / present);
-  if (moment != Moment::cosine) stats.centring.shift = sums.values / present + offset;
+  stats.norm = sqrt(moment == Moment::cosine ? sums.own_squares(present) : scatter / present);
+  if (moment != Moment::cosine) stats.centring.shift = sums.values / present + sums.offset;
   return stats;
 }
 
@@ -99,27 +81,12 @@ __global__ void measure(PanelView panel, IntegerRows rows, Moment moment) {
   const int gaps = team.sum(own.gaps);
   const int first_gap = -team.max(-own.first_gap);
   if (team.member() != 0) return;
-  const RowSums sums{static_cast<double>(totals.values), static_cast<double>(totals.squares)};
+  const IntegerRowSums sums{static_cast<double>(totals.values), static_cast<double>(totals.squares),
+                            static_cast<double>(rows.offset)};
   rows.totals[row] = totals;
-  panel.stats[row] = stats_of(sums, static_cast<int>(panel.raw.columns) - gaps, rows.offset, moment);
+  panel.stats[row] = stats_of(sums, static_cast<int>(panel.raw.columns) - gaps, moment);
   if (gaps > 0) note_gap_row(panel.summary, row, gaps, first_gap);
   if (panel.stats[row].constant) note_constant_row(panel.summary, row);
-}
-
-__device__ math::PairValue value_of(double n, RowSums a, RowSums b, double products, const IntegerPart& part) {
-  if (part.moment == Moment::cosine) {
-    const double offset_a = part.left.offset;
-    const double offset_b = part.right.offset;
-    products += offset_b * a.values + offset_a * b.values + n * offset_a * offset_b;
-    return {products / sqrt(a.restored(n, offset_a).squares * b.restored(n, offset_b).squares)};
-  }
-  const double scatter_a = a.scatter(n);
-  const double scatter_b = b.scatter(n);
-  const double r = difference_of_products(n, products, a.values, b.values) / sqrt(scatter_a * scatter_b);
-  if (part.moment == Moment::pearson) return {r};
-  if (n < 2) return {};
-  const double pairs = n * (n - 1);
-  return {scatter_a == 0 || scatter_b == 0 ? 0 : r, sqrt(scatter_a / pairs), sqrt(scatter_b / pairs)};
 }
 
 template <class T>
@@ -138,16 +105,18 @@ __device__ void finish_pair(const IntegerPart& part, const TileView& tile, Index
     for (int split = 0; wanted && split < part.sums.splits; ++split) sum += first[split * part.sums.split_step()];
     return sum;
   };
-  const auto shared = [&](const IntegerTotals& own, IntegerTerm values, IntegerTerm squares, bool partner_has_gaps) {
-    return RowSums{static_cast<double>(own.values - total(values, partner_has_gaps)),
-                   static_cast<double>(own.squares - total(squares, partner_has_gaps))};
+  const auto shared = [&](const IntegerSide& side, Index index, IntegerTerm values, IntegerTerm squares,
+                          Index partner_gaps) {
+    return IntegerRowSums{static_cast<double>(side.totals[index].values - total(values, partner_gaps > 0)),
+                          static_cast<double>(side.totals[index].squares - total(squares, partner_gaps > 0)),
+                          static_cast<double>(side.offset)};
   };
   const Index n = part.observations - gaps_a - gaps_b + total(gaps_gaps, gaps_a > 0 && gaps_b > 0);
   math::PairValue value;
   if (n >= part.min_overlap && (complete || !part.gaps_propagate)) {
-    value = value_of(static_cast<double>(n), shared(part.left.totals[row], values_gaps, squares_gaps, gaps_b > 0),
-                     shared(part.right.totals[column], gaps_values, gaps_squares, gaps_a > 0),
-                     static_cast<double>(total(values_values, true)), part);
+    value = math::integer_pair(static_cast<double>(n), shared(part.left, row, values_gaps, squares_gaps, gaps_b),
+                               shared(part.right, column, gaps_values, gaps_squares, gaps_a),
+                               static_cast<double>(total(values_values, true)), part.moment);
   }
   const bool same_row = tile.diagonal && row == column;
   tile.set(tile.r, row, column, math::result_of<T>(value, complete ? Moment::pearson : part.moment, same_row));

@@ -20,7 +20,7 @@ std::unique_ptr<PairMethod<T>> make_method(const MethodSetup& setup) {
     case Method::kendall:
       return make_kendall<T>(setup);
     default:
-      return make_moments<T>(setup);
+      return setup.store.keeps_genotypes() ? make_genotype_moments<T>(setup) : make_moments<T>(setup);
   }
 }
 
@@ -73,15 +73,14 @@ class CpuBackend final : public Backend {
 
   Completion load(const Panel& panel, const Source& source) override {
     Completion completion;
-    const SourceInfo& info = source.info();
-    const Pieces pieces(info, panel.rows, mib);
+    const Pieces pieces = parts_.store.pieces(panel, source);
     const auto read = [this, panel, &source, pieces](Index index, int) {
       const Pieces::Piece piece = pieces[index];
-      const auto timer =
-          timeline_.measure(Phase::read, piece.rows.size() * piece.columns.size() * bytes_of(source.info().type));
+      const auto timer = timeline_.measure(
+          Phase::read, piece.rows.size() * parts_.store.bytes_of_values(source, piece.columns.size()));
       parts_.store.read(panel, source, piece);
     };
-    if (RowStore::lends_rows(source)) {
+    if (parts_.store.borrows_rows(source)) {
       prepare(completion, panel, source);
     } else {
       pool_.spawn(completion, pieces.count(), read,
@@ -210,7 +209,7 @@ Index backend_bytes(const Job& job, const Plan& plan) {
 
 std::unique_ptr<Backend> make_backend(const Job& job, const Plan& plan, void* memory, ThreadPool& pool,
                                       Timeline& timeline) {
-  if (traits_of(job.method).moment) require_room_for_blas(plan.threads);
+  if (plan.product == Product::sgemm || plan.product == Product::dgemm) require_room_for_blas(plan.threads);
   return with_type(job.precision, [&]<class T>(T) -> std::unique_ptr<Backend> {
     return std::make_unique<CpuBackend<T>>(job, plan, memory, pool, timeline);
   });

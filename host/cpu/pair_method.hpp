@@ -63,6 +63,8 @@ struct MethodSetup {
 template <class T>
 std::unique_ptr<PairMethod<T>> make_moments(const MethodSetup& setup);
 template <class T>
+std::unique_ptr<PairMethod<T>> make_genotype_moments(const MethodSetup& setup);
+template <class T>
 std::unique_ptr<PairMethod<T>> make_spearman(const MethodSetup& setup);
 template <class T>
 std::unique_ptr<PairMethod<T>> make_kendall(const MethodSetup& setup);

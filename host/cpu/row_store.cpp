@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "cpu/genotype_bits.hpp"
 #include "cpu/vectorized.hpp"
+#include "model/encodings.hpp"
 
 namespace corr::cpu {
 namespace {
@@ -33,6 +35,25 @@ Row survey_row(const V* values, Index count, Word* presence) {
   return {values, low, high, present, sizeof(V) == 4 ? Precision::f32 : Precision::f64};
 }
 
+Row survey_genotypes(const void* line, Index count, Word* presence) {
+  Word zeros = 0;
+  Word ones = 0;
+  Word twos = 0;
+  std::int32_t present = 0;
+  for (Index word = 0; word < ceil_div(count, word_bits); ++word) {
+    const GenotypeBits bits = genotype_bits(line, word, count);
+    presence[word] = bits.called;
+    present += std::popcount(bits.called);
+    zeros |= bits.negative;
+    ones |= bits.called & ~bits.homozygous;
+    twos |= bits.homozygous & ~bits.negative;
+  }
+  // Without any value, the low end comes out above the high one, so the row does not count as constant.
+  const double low = zeros != 0 ? 0 : ones != 0 ? 1 : 2;
+  const double high = twos != 0 ? 2 : ones != 0 ? 1 : 0;
+  return {line, low, high, present, Precision::f32};
+}
+
 void count_pairs(const RowStore* store, Range left, Range right, MatrixView<std::int32_t> out) {
   const Index words = store->words();
   for (Index i = 0; i < left.size(); ++i) {
@@ -50,33 +71,51 @@ void count_pairs(const RowStore* store, Range left, Range right, MatrixView<std:
   }
 }
 
-Index copy_bytes(const Source& source) {
-  return RowStore::lends_rows(source) ? 0 : round_up(source.info().columns * bytes_of(source.info().type), 8);
-}
-
 }  // namespace
 
 RowStore::RowStore(const Job& job, const Plan& plan, Workspace& workspace)
-    : observations_(job.observations()),
+    : keeps_genotypes_(plan.product == Product::popcount),
+      observations_(job.observations()),
       panel_rows_(plan.panel_rows),
       rows_(workspace.per_row<Row>()),
       presence_(workspace.per_row<Word>(ceil_div(observations_, word_bits))),
       copies_(
           workspace.per_row<std::byte>(padded<std::byte>(std::max(copy_bytes(*job.left), copy_bytes(*job.right))))) {}
 
-bool RowStore::lends_rows(const Source& source) {
+Index RowStore::copy_bytes(const Source& source) const {
+  if (keeps_genotypes_) return padded_genotype_bytes(observations_);
+  return borrows_rows(source) ? 0 : round_up(bytes_of_values(source, observations_), 8);
+}
+
+bool RowStore::borrows_rows(const Source& source) const {
   const std::optional<Input> view = source.view();
-  return view && view->memory == Memory::host && view->column_stride_bytes == bytes_of(source.info().type);
+  return !keeps_genotypes_ && view && view->memory == Memory::host &&
+         view->column_stride_bytes == bytes_of(source.info().type);
+}
+
+Index RowStore::bytes_of_values(const Source& source, Index count) const {
+  return keeps_genotypes_ ? ceil_div(count, genotypes_per_byte) : count * bytes_of(source.info().type);
+}
+
+Pieces RowStore::pieces(const Panel& panel, const Source& source) const {
+  if (!keeps_genotypes_) return {source.info(), panel.rows, mib};
+  return {panel.rows, {0, observations_}, genotypes_per_byte * mib / 4, {.chunk_columns = genotypes_per_byte}};
 }
 
 void RowStore::read(const Panel& panel, const Source& source, const Pieces::Piece& piece) const {
-  const Precision type = source.info().type;
-  std::byte* corner = copy_of(place_of(panel, piece.rows.begin), piece.columns.begin, type);
-  source.read(piece.rows, piece.columns, corner, copies_.stride / bytes_of(type));
+  std::byte* corner = copies_[place_of(panel, piece.rows.begin)] + bytes_of_values(source, piece.columns.begin);
+  if (keeps_genotypes_) return source.read_lines(piece.rows, piece.columns, corner, copies_.stride);
+  source.read(piece.rows, piece.columns, corner, copies_.stride / bytes_of(source.info().type));
 }
 
 void RowStore::survey(const Panel& panel, const Source& source, Range rows) const {
-  const std::optional<Input> lent = lends_rows(source) ? source.view() : std::nullopt;
+  if (keeps_genotypes_) {
+    for (Index place = place_of(panel, rows.begin); place < place_of(panel, rows.end); ++place) {
+      *rows_[place] = vectorized_popcount<survey_genotypes>(copies_[place], observations_, presence_[place]);
+    }
+    return;
+  }
+  const std::optional<Input> lent = borrows_rows(source) ? source.view() : std::nullopt;
   with_type(source.info().type, [&]<class V>(V) {
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Index place = place_of(panel, row);

@@ -31,7 +31,7 @@ void for_each_bit(Word word, Index first, Visit&& visit) {
   for (; word != 0; word &= word - 1) visit(first + std::countr_zero(word));
 }
 
-/// A row as its source gave it.
+/// A row as its source gave it: as `type`, unless the store keeps genotypes.
 struct Row {
   const void* values;
   double low;
@@ -60,7 +60,12 @@ class RowStore {
   }
 
   /// Whether the source's rows can be used where they lie, so that nothing is read.
-  static bool lends_rows(const Source& source);
+  [[nodiscard]] bool borrows_rows(const Source& source) const;
+  /// Whether rows stay at two bits a value, for Product::popcount.
+  [[nodiscard]] bool keeps_genotypes() const { return keeps_genotypes_; }
+  /// What so many of the source's values take here.
+  [[nodiscard]] Index bytes_of_values(const Source& source, Index count) const;
+  [[nodiscard]] Pieces pieces(const Panel& panel, const Source& source) const;
   void read(const Panel& panel, const Source& source, const Pieces::Piece& piece) const;
   /// Finds the extremes and the gaps of some of the panel's rows, once they are read.
   void survey(const Panel& panel, const Source& source, Range rows) const;
@@ -75,10 +80,9 @@ class RowStore {
   void count_shared(Range left, Range right, MatrixView<std::int32_t> out) const;
 
  private:
-  [[nodiscard]] std::byte* copy_of(Index place, Index column, Precision type) const {
-    return copies_[place] + column * bytes_of(type);
-  }
+  [[nodiscard]] Index copy_bytes(const Source& source) const;
 
+  bool keeps_genotypes_;
   Index observations_;
   Index panel_rows_;
   Arrays<Row> rows_;

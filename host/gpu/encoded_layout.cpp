@@ -17,20 +17,6 @@ constexpr Index length_to_beat_slower_paths = 1024;
 constexpr Index integer_part_side = 2048;
 constexpr Index shortest_split = 4096;
 
-bool is_float(ElementType type) {
-  using enum ElementType;
-  return type == f16 || type == bf16 || type == f32 || type == f64;
-}
-
-bool is_gap_free(const Source& source) {
-  const Encoding encoding = source.encoding();
-  if (const auto* dense = std::get_if<DenseEncoding>(&encoding)) return !is_float(dense->type);
-  const auto* sparse = std::get_if<SparseEncoding>(&encoding);
-  return sparse != nullptr && !sparse->may_have_gaps;
-}
-
-bool holds_genotypes(const Source& source) { return std::holds_alternative<GenotypeEncoding>(source.encoding()); }
-
 bool holds_bytes(const Source& source) {
   const Encoding encoding = source.encoding();
   const auto* dense = std::get_if<DenseEncoding>(&encoding);
@@ -102,14 +88,10 @@ Index encoded_bytes(const Job& job, Index panel_rows) {
 bool shares_decoded_rows(const Job& job) { return is_gap_free(*job.left) && is_gap_free(*job.right); }
 
 bool multiplies_integers(const Job& job) {
-  const bool plain_moment =
-      job.method == Method::pearson || job.method == Method::covariance || job.method == Method::cosine;
   // A partner with gaps needs the squares of the values too, and only those of genotypes fit into int8.
-  const auto both = [&](auto holds) { return holds(*job.left) && holds(*job.right); };
-  const bool against_fp16 = job.precision == Precision::f32 && !holds_genotypes(*job.left);
-  return plain_moment && job.weights == nullptr && job.math == Math::automatic &&
-         job.observations() >= (against_fp16 ? length_to_beat_fp16 : length_to_beat_slower_paths) &&
-         (both(holds_genotypes) || both(holds_bytes));
+  if (sums_genotypes(job)) return job.observations() >= length_to_beat_slower_paths;
+  return allows_integer_sums(job) && holds_bytes(*job.left) && holds_bytes(*job.right) &&
+         job.observations() >= (job.precision == Precision::f32 ? length_to_beat_fp16 : length_to_beat_slower_paths);
 }
 
 IntegerRows carve_integer_rows(const Job& job, Index panel_rows, Carver& carver) {

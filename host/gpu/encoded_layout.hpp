@@ -2,12 +2,11 @@
 
 #include "core/host_memory.hpp"
 #include "integer_rows.hpp"
+#include "model/encodings.hpp"
 #include "model/plan.hpp"
 
 // What a source's encoding means for a plan and for its GPU memory. Pure host code, like layout.hpp.
 namespace corr::gpu {
-
-inline constexpr Index genotypes_per_byte = 4;
 
 /// Whether a panel arrives in another form than rows of the source's float type.
 bool needs_decoding(const Source& source);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/members.hpp"
+#include "model/encodings.hpp"
 
 namespace corr {
 namespace {
@@ -22,10 +23,13 @@ struct Costs {
   /// Kendall, for each two observations of a pair or, on long rows, for each observation.
   double sign;
   double inversion;
+  /// The exact product of genotypes, for each observation of each pair, and the same with gaps.
+  double genotypes;
+  double genotypes_with_gaps;
 };
 
-constexpr Costs cpu_thread{0, 1e-9, 3e-10, 3e-8, 3e-11, 5e-11, 1e-9, 6e-12, 2e-8};
-constexpr Costs whole_gpu{3e-4, 3e-11, 2e-11, 1e-10, 1e-14, 5e-14, 4e-12, 4e-15, 2e-10};
+constexpr Costs cpu_thread{0, 1e-9, 3e-10, 3e-8, 3e-11, 5e-11, 1e-9, 6e-12, 2e-8, 4e-12, 1.2e-11};
+constexpr Costs whole_gpu{3e-4, 3e-11, 2e-11, 1e-10, 1e-14, 5e-14, 4e-12, 4e-15, 2e-10, 3e-15, 1.5e-14};
 constexpr double written_byte = 3e-10;
 
 /// Scales the reference card's costs by what the driver tells of this one. Clock rates differ too little to matter.
@@ -49,6 +53,8 @@ Costs costs_on(const gpu::GpuInfo& card) {
   costs.reranked *= cores;
   costs.sign *= tensor;
   costs.inversion *= cores;
+  costs.genotypes *= tensor;
+  costs.genotypes_with_gaps *= tensor;
   return costs;
 }
 
@@ -61,16 +67,21 @@ double pair_seconds(const Job& job, const Costs& costs, double gap_share) {
   const double work = cells(job) / (job.symmetric ? 2 : 1) * n * (job.selection.fdr ? 3 : 1);
   if (job.method == Method::kendall) return work * std::min(costs.sign * n / 2, costs.inversion);
   const double gap_pairs = job.missing == Missing::pairwise ? 1 - (1 - gap_share) * (1 - gap_share) : 0;
+  if (sums_genotypes(job)) return work * std::lerp(costs.genotypes, costs.genotypes_with_gaps, gap_pairs);
   return work * ((job.precision == Precision::f32 ? costs.product_f32 : costs.product_f64) +
                  gap_pairs * (job.method == Method::spearman ? costs.reranked : 6 * costs.product_f64));
 }
 
-double seconds(const Job& job, const Costs& costs, double gap_share) {
+double seconds(const Job& job, Device device, const Costs& costs, double gap_share) {
   const double values =
       static_cast<double>(job.rows() + (job.symmetric ? 0 : job.partners())) * static_cast<double>(job.observations());
   const bool sorts = traits_of(job.method).sorts();
   const double output_share = job.reduces() ? 0.1 : 1;
-  const double each = values * (bytes_of(job.left->info().type) * costs.input_byte + (sorts ? costs.sorted_value : 0)) +
+  // The GPU gets its input as it is stored. The CPU widens all but genotypes.
+  const double input_bytes = device == Device::gpu || sums_genotypes(job)
+                                 ? bytes_as_stored(*job.left) + (job.symmetric ? 0 : bytes_as_stored(*job.right))
+                                 : values * bytes_of(job.left->info().type);
+  const double each = input_bytes * costs.input_byte + (sorts ? values * costs.sorted_value : 0) +
                       cells(job) * job.cell_bytes() * costs.output_byte * output_share +
                       pair_seconds(job, costs, gap_share);
   const bool set_up_once = job.members == nullptr || suits_strided_kernels(job);
@@ -92,7 +103,8 @@ const gpu::GpuInfo& reference_gpu() {
 
 double gpu_startup_seconds(const Job& job, double gap_share, const gpu::GpuInfo& card) {
   const bool own_kernels = card.has_fused_kernel() && job.precision == Precision::f32 && job.math != Math::sgemm &&
-                           job.method != Method::kendall && (gap_share == 0 || job.method == Method::spearman);
+                           job.method != Method::kendall && (gap_share == 0 || job.method == Method::spearman) &&
+                           !sums_genotypes(job);
   return own_kernels ? 0.33 : 0.7;
 }
 
@@ -101,10 +113,10 @@ double gpu_saving(const Job& job, int threads, double gap_share, const gpu::GpuI
   // A thread takes whole rows.
   const Index busy =
       std::min<Index>(threads, (job.rows() + (job.symmetric ? 0 : job.partners())) * std::lround(matrices(job)));
-  const double compute = seconds(job, cpu_thread, gap_share) / static_cast<double>(busy);
+  const double compute = seconds(job, Device::cpu, cpu_thread, gap_share) / static_cast<double>(busy);
   // The CPU's arithmetic and the writer compete for cores and memory, so one hides only about half of the other.
   const double on_cpu = std::max(write, compute) + std::min(write, compute) / 2;
-  return on_cpu - std::max(write, seconds(job, costs_on(card), gap_share));
+  return on_cpu - std::max(write, seconds(job, Device::gpu, costs_on(card), gap_share));
 }
 
 double sample_gap_share(const Job& job) {
@@ -130,7 +142,9 @@ double sample_gap_share(const Job& job) {
   return most;
 }
 
-int useful_cpu_threads(const Job& job, int threads) { return seconds(job, cpu_thread, 0) < 1.5e-4 ? 1 : threads; }
+int useful_cpu_threads(const Job& job, int threads) {
+  return seconds(job, Device::cpu, cpu_thread, 0) < 1.5e-4 ? 1 : threads;
+}
 
 bool keeping_tiles_pays(const Job& job, Device device, int threads) {
   // Gaps are not known yet, so allow for some.

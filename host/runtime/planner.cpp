@@ -24,10 +24,21 @@ Index power_of_two_within(Index value, Index least, Index most) {
 Product choose_product(const Job& job, Device device, const Limits& limits) {
   if (!traits_of(job.method).moment) return Product::exact;
   if (device == Device::gpu && gpu::multiplies_integers(job)) return Product::int8;
+  if (device == Device::cpu && sums_genotypes(job)) return Product::popcount;
   if (job.precision == Precision::f64) return Product::dgemm;
   if (device == Device::cpu || job.math == Math::sgemm) return Product::sgemm;
   // Through cuBLAS, three products of very short rows lose to one, since writing the tile is all that they do.
   return job.math == Math::tensor || limits.fused_kernel || job.observations() > 128 ? Product::tensor : Product::sgemm;
+}
+
+/// On the CPU, dense panels would take the memory that a sparse input saves. So they hold no more cells than twice its
+/// entries, or than fit a gibibyte or two; but always enough rows for a tile to repay the loading of its panels.
+Index most_dense_rows(const Job& job, Device device) {
+  constexpr Index small_cells = 128 * mib;
+  constexpr Index least_rows = 1024;
+  const Index entries = std::max(sparse_entries(*job.left).value_or(-1), sparse_entries(*job.right).value_or(-1));
+  if (device == Device::gpu || entries < 0) return std::numeric_limits<Index>::max();
+  return std::max(least_rows, std::max(small_cells, 2 * entries) / std::max<Index>(job.observations(), 1));
 }
 
 class Planner {
@@ -163,7 +174,8 @@ class Planner {
 
   bool fits(Plan& plan) const {
     measure(plan);
-    return plan.host_bytes <= usable_host_ && plan.gpu_bytes <= limits_.gpu_bytes;
+    return plan.host_bytes <= usable_host_ && plan.gpu_bytes <= limits_.gpu_bytes &&
+           plan.panel_slots * plan.panel_rows <= most_dense_rows(job_, plan.device);
   }
 
   /// Raises one of the plan's counts in steps, as far towards `wanted` as fits in a share of what is left.

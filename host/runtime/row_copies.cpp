@@ -24,9 +24,11 @@ constexpr Index most_buffer_bytes = 32 * mib;
 
 Index total_bytes(const SourceInfo& info) { return info.rows * info.columns * bytes_of(info.type); }
 
-bool needs_copy(const SourceInfo& info, const Plan& plan) {
-  return info.on_disk && info.column_major && plan.panel_rows < wide_panel && info.rows > 2 * plan.panel_rows &&
-         total_bytes(info) >= least_copied_bytes;
+bool needs_copy(const Source& source, const Plan& plan) {
+  const SourceInfo& info = source.info();
+  // A dense copy of a sparse file may be a hundred times its size.
+  return !sparse_entries(source) && info.on_disk && info.column_major && plan.panel_rows < wide_panel &&
+         info.rows > 2 * plan.panel_rows && total_bytes(info) >= least_copied_bytes;
 }
 
 /// Throws std::system_error.
@@ -91,14 +93,14 @@ class RowCopy : public Source {
 bool RowCopies::are_needed(const Job& job, const Plan& plan) {
   // A GPU plan for integers has no room for the floats that a copy holds.
   if (plan.device == Device::gpu && gpu::shares_decoded_rows(job)) return false;
-  return needs_copy(job.left->info(), plan) || needs_copy(job.right->info(), plan);
+  return needs_copy(*job.left, plan) || needs_copy(*job.right, plan);
 }
 
 RowCopies::RowCopies(const Job& job, const Plan& plan, ThreadPool& pool, Index host_bytes, Timeline& timeline)
     : job_(job) {
   const auto by_rows = [&](const Source* source, std::unique_ptr<Source>& owner) {
     const SourceInfo& info = source->info();
-    if (!needs_copy(info, plan)) return source;
+    if (!needs_copy(*source, plan)) return source;
     try {
       const auto timer = timeline.measure(Phase::read, total_bytes(info));
       auto copy = std::make_unique<RowCopy>(*source);

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "gpu/cuda.hpp"
-#include "gpu/encoded_sources.hpp"
 #include "integer_moments.hpp"
+#include "support/encoded_sources.hpp"
 #include "support/require_gpu.hpp"
 
 // Each kernel by itself, beside what the host makes of the same bytes.

@@ -1,9 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/bytes.hpp"
-#include "gpu/encoded_sources.hpp"
-#include "run/memory_sink.hpp"
-#include "runtime/runtime.hpp"
+#include "support/encoded_sources.hpp"
 #include "support/request.hpp"
 #include "support/require_gpu.hpp"
 
@@ -34,18 +32,9 @@ class Encodings : public ::testing::Test {
  protected:
   void SetUp() override { require_gpu(); }
 
-  /// Answers a request for a matrix from these sources, which hold the values of its arrays.
   Answer ask_sources(Budget budget, const Request& request, const Source& x, const Source* y = nullptr) {
-    Answer answer(request);
-    Job job = make_job(x, y, request.options);
-    job.device = Device::gpu;
-    job.precision = request.precision();
-    job.counts = request.tested;
-    job.p_values = request.has_p();
-    MemorySink sink(answer.outputs(), job.rows());
-    Timeline timeline;
-    report_ = Runtime(resources(budget, job)).run(job, {.blocks = {&sink}}, {}, timeline);
-    return answer;
+    return testing::ask_sources(resources(budget, job_of_sources(Device::gpu, request, x, y)), Device::gpu, request, x,
+                                y, report_);
   }
 
   void check(Budget budget, Request request) {

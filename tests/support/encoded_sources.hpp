@@ -3,7 +3,10 @@
 #include <cstring>
 #include <vector>
 
+#include "run/memory_sink.hpp"
+#include "runtime/runtime.hpp"
 #include "source/memory_source.hpp"
+#include "support/request.hpp"
 #include "support/samples.hpp"
 
 /// Sources as a user might write them, which encode a dense sample.
@@ -75,5 +78,25 @@ class EntrySource : public MemorySource {
   MatrixView<const double> stored_;
   SparseEncoding encoding_;
 };
+
+inline Job job_of_sources(Device device, const Request& request, const Source& x, const Source* y) {
+  Job job = make_job(x, y, request.options);
+  job.device = device;
+  job.precision = request.precision();
+  job.counts = request.tested;
+  job.p_values = request.has_p();
+  return job;
+}
+
+/// Answers a request for a matrix from these sources, which hold the values of its arrays.
+inline Answer ask_sources(const Resources& resources, Device device, const Request& request, const Source& x,
+                          const Source* y, Report& report) {
+  Answer answer(request);
+  const Job job = job_of_sources(device, request, x, y);
+  MemorySink sink(answer.outputs(), job.rows());
+  Timeline timeline;
+  report = Runtime(resources).run(job, {.blocks = {&sink}}, {}, timeline);
+  return answer;
+}
 
 }  // namespace corr::testing
