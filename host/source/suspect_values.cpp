@@ -123,7 +123,9 @@ bool looks_like_code(double value) {
                              777.F, 888.F, 7777.F, 8888.F, 32767.F, 32768.F, 65535.F, 2147483647.F};
   const double size = std::abs(value);
   if (size < (value < 0 ? 9 : 99)) return false;
-  if (size >= 1e20 || value == -9 || (value < 0 && std::fmod(size, 100) == 0)) return true;
+  if (size >= 1e20 || value == -9) return true;
+  const double leading_place = std::pow(10, std::floor(std::log10(size)));
+  if (value <= -100 && size <= 1e5 && std::fmod(size, leading_place) == 0) return true;
   for (double power = 1000; power <= size + 3; power *= 10) {
     if (size < power && size + 3 >= power) return true;
   }
@@ -175,18 +177,41 @@ std::map<double, Index> find_far_out(std::span<const double> values) {
   return counts;
 }
 
+/// The range of the values that look like no code.
+struct OrdinarySpan {
+  void add(std::span<const double> values) {
+    for (const double x : values) {
+      if (!(x < least || x > greatest) || looks_like_code(x)) continue;
+      least = std::min(least, x);
+      greatest = std::max(greatest, x);
+    }
+  }
+
+  [[nodiscard]] bool holds(double value) const { return value > least && value < greatest; }
+
+  double least = INFINITY;
+  double greatest = -least;
+};
+
 std::optional<std::string> check_codes(const Source& source) {
   constexpr std::size_t most_codes = 6;
   const SourceInfo& info = source.info();
   std::map<double, Index> counts;
   std::map<double, Index> first_variable;
-  visit_sample(source, 16 * 1024, 1024 * 1024, [&](Index row, std::span<const double> values) {
+  // Among a few values any may stand apart by chance, so there a code must lie beyond those of all variables.
+  constexpr Index short_length = 16;
+  OrdinarySpan span;
+  // A sensor fails for a short while, so a few long variables are read whole.
+  constexpr Index most_values = 1024 * 1024;
+  const Index most_observations = std::clamp<Index>(most_values / std::max<Index>(info.rows, 1), 16 * 1024, 128 * 1024);
+  visit_sample(source, most_observations, most_values, [&](Index row, std::span<const double> values) {
     for (const auto& [value, times] : find_far_out(values)) {
       counts[value] += times;
       first_variable.emplace(value, row);
     }
+    if (info.columns < short_length) span.add(values);
   });
-  std::erase_if(counts, [](const auto& count) { return count.second < 2; });
+  std::erase_if(counts, [&](const auto& count) { return count.second < 2 || span.holds(count.first); });
   if (counts.empty()) return std::nullopt;
   const auto spelled = [&](double value) {
     return info.type == Precision::f32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);

@@ -1,6 +1,7 @@
 #include "formats/table/annotations.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "files/paths.hpp"
 #include "formats/table/clues.hpp"
@@ -23,29 +24,40 @@ struct KnownColumns {
   bool is_genomic = false;
 };
 
-constexpr std::string_view chromosomes = "chr|chrom|chromosome|chromosome_name|seqname|seqnames|contig";
-constexpr std::string_view starts = "start|chromstart|start_position|pos|position|bp|mapinfo|tss";
-constexpr std::string_view ends = "end|stop|chromend|end_position";
-constexpr std::string_view lengths = "length|gene_length|genelength|effective_length|effectivelength|eff_length";
+constexpr std::string_view chromosomes = "chr|x.chr|chrom|x.chrom|chromosome|chromosome_name|seqname|seqnames|contig";
+constexpr std::string_view starts = "start|chromstart|start_position|gene_start|pos|position|bp|mapinfo|tss";
+constexpr std::string_view ends = "end|stop|chromend|end_position|gene_end";
+constexpr std::string_view lengths = "length|gene_length|transcript_length|effective_length|eff_length";
 
 constexpr std::array<KnownColumns, 5> known_columns{{
-    {"PLINK .traw", {"counted", "pos"}, "(c)m|cm|alt", "snp", VariablesIn::rows, true},
+    {"PLINK .traw", {"counted", "pos"}, "cm|alt", "snp", VariablesIn::rows, true},
     {"PLINK .raw", {"iid", "pat"}, "fid|sid|mat|sex|phenotype", "iid", VariablesIn::columns},
     {"PLINK table of samples", {"fid", "iid"}, "sid", "iid"},
     {"AFNI table of regions", {"file", "sub-brick"}, "", "sub-brick", VariablesIn::columns},
     {"table of genomic positions",
      {chromosomes, starts},
-     "strand|width|score|cm|gid",
-     "id|name|snp|rsid|pid|phenotype_id|gene|gene_id|geneid|gene_name|targetid",
+     "strand|width|score|cm|gid|qual|filter|info",
+     "id|name|snp|rsid|pid|phenotype_id|gene|gene_id|gene_name|target_id",
      VariablesIn::rows,
      true},
 }};
 
-/// A header is often a comment too, and deepTools puts its names in single quotes.
+/// Punctuation is ignored: a header is often a comment too, deepTools puts its names in single quotes, and R turns
+/// spaces and brackets into dots.
 bool is_called(std::string_view header, std::string_view names) {
-  header.remove_prefix(std::min(header.find_first_not_of("#'"), header.size()));
-  if (header.ends_with('\'')) header.remove_suffix(1);
-  return is_listed(header, names);
+  const auto counts = [](char c) { return is_letter(c) || is_digit(c) || static_cast<unsigned char>(c) > 0x7F; };
+  while (!names.empty()) {
+    const std::string_view name = names.substr(0, names.find('|'));
+    names.remove_prefix(std::min(name.size() + 1, names.size()));
+    const char* left = header.begin();
+    for (const char* right = name.begin();; ++left, ++right) {
+      left = std::find_if(left, header.end(), counts);
+      right = std::find_if(right, name.end(), counts);
+      if (left == header.end() && right == name.end()) return true;
+      if (left == header.end() || right == name.end() || to_lower(*left) != *right) break;
+    }
+  }
+  return false;
 }
 
 const KnownColumns* find_known(std::span<const std::string_view> header) {
@@ -83,10 +95,19 @@ std::vector<Index> find_labels(const KnownColumns& known, const Layout& layout, 
   return position;
 }
 
+/// Then the names are a coincidence: "bp" is also a blood pressure.
+bool has_fractional_positions(const Layout& layout, Records rows) {
+  const auto start = std::find_if(layout.names.begin(), layout.names.end(),
+                                  [](const std::string& name) { return is_called(name, starts); });
+  const std::vector<Cell> cells = column_of(rows, start - layout.names.begin());
+  // The middle of an interval can end in .5.
+  return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) { return std::fmod(cell.value, 0.5) != 0; });
+}
+
 std::optional<Convention> by_names(const Layout& layout, Records rows) {
   const auto sampled = layout.names.begin() + std::min(layout.names.size(), rows[0].cells.size());
   const KnownColumns* known = find_known(std::vector<std::string_view>(layout.names.begin(), sampled));
-  if (known == nullptr) return std::nullopt;
+  if (known == nullptr || (known->is_genomic && has_fractional_positions(layout, rows))) return std::nullopt;
   Convention convention{.name = std::string(known->name),
                         .label_columns = find_labels(*known, layout, rows),
                         .leading_columns = 0,
@@ -144,26 +165,37 @@ bool is_annotation_name(std::string_view header) {
       starts,
       lengths,
       ends,
-      "strand|gc|gc_content|lat|latitude|lon|longitude|elevation|total|sum|mean|average"sv,
-      "pvalue|p-value|p.value|pval|qvalue|q-value|padj|adj.p.val|fdr|logfc|log2foldchange|basemean|aveexpr"sv,
+      "strand|exons|num_exons|gc|gc_content|lat|latitude|lon|longitude|elevation|total|sum|mean|average"sv,
+      "p-value|pval|q-value|padj|adj.p.val|fdr|logfc|log2foldchange|basemean|aveexpr"sv,
       "score|peptides|unique peptides|mol. weight [kda]|sequence length|sequence coverage [%]"sv,
-      "mz|m/z|row m/z|rt|retention time|row retention time"sv,
+      "number of proteins|ms/ms count|n.sequences|n.proteotypic.sequences"sv,
+      "m/z|row m/z|rt|retention time|row retention time"sv,
   };
   return std::any_of(lists.begin(), lists.end(), [&](std::string_view names) { return is_called(header, names); });
 }
 
 bool is_gene_length(std::string_view header, std::string_view label) {
   return is_called(header, lengths) &&
-         is_called(label, "gene|genes|geneid|gene_id|gene_name|gene_symbol|symbol|transcript_id|target_id");
+         is_called(label,
+                   "gene|genes|gene_id|gene_name|gene_symbol|symbol|ensembl_gene_id|entrez_gene_id|transcript_id|"
+                   "target_id");
 }
 
 bool is_summary_name(std::string_view name, bool after_another) {
   constexpr std::array names{"no_feature"sv, "too_low_aQual"sv,  "not_aligned"sv, "alignment_not_unique"sv,
                              "N_unmapped"sv, "N_multimapping"sv, "N_noFeature"sv, "N_ambiguous"sv};
-  const bool marked = name.starts_with("__");
-  if (marked) name.remove_prefix(2);
-  return std::find(names.begin(), names.end(), name) != names.end() ||
-         (name == "ambiguous" && (marked || after_another));
+  constexpr std::array only_if_marked{"ambiguous"sv, "ambiguous_readpair_position"sv, "empty"sv, "lowaqual"sv,
+                                      "notaligned"sv};
+  // R puts an X before a name that starts with an underscore.
+  if (name.starts_with("X_")) name.remove_prefix(1);
+  const bool marked = name.starts_with('_');
+  while (name.starts_with('_')) name.remove_prefix(1);
+  const auto is_among = [&](const auto& list) { return std::find(list.begin(), list.end(), name) != list.end(); };
+  return is_among(names) || ((marked || after_another) && is_among(only_if_marked));
+}
+
+bool is_statistic_name(std::string_view name) {
+  return is_called(name, "total|sum|mean|average|avg|median|sd|std|std dev|standard deviation|min|max|count");
 }
 
 }  // namespace corr::table

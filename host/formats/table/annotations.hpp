@@ -20,9 +20,12 @@ bool is_annotation_name(std::string_view header);
 /// Whether the column holds the lengths of the genes that the column `label` names.
 bool is_gene_length(std::string_view header, std::string_view label);
 
-/// Whether this is HTSeq's or STAR's name for the reads that it counted for no gene. Early HTSeq called one of them
-/// just "ambiguous", which is taken for that only `after_another`.
+/// Whether this is HTSeq's, DEXSeq's or STAR's name for the reads that it counted for no gene. Early HTSeq called one
+/// of them just "ambiguous", which is taken for that only `after_another`.
 bool is_summary_name(std::string_view name, bool after_another);
+
+/// "Mean", "Std. dev." and the like, as people put them below a sheet's columns.
+bool is_statistic_name(std::string_view name);
 
 /// Annotations stand before or after the samples, so the middle of a very wide table need not be searched for them.
 constexpr bool is_near_an_end(Index column, Index width) {

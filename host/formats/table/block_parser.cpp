@@ -46,13 +46,21 @@ void note_line(Block& block, OddLine::Kind kind, bool is_row = false) {
     block.odd_lines.push_back(line);
 }
 
-/// For a record that has just been stored as a row.
-void note_if_lone_name(FieldCursor record, Block& block) {
-  const Field name = record.next_field();
-  if (!only_blanks_left(record)) return;
-  const bool is_note = is_worded_as_note(name.text);
-  block.odd_lines.push_back(
-      {is_note ? OddLine::Kind::note : OddLine::Kind::lone_name, true, block.lines, block.rows - 1});
+/// Dates and most ids have a digit, and so need no closer look.
+bool starts_numbered(FieldCursor record) { return has_digit(record.next_field().text); }
+
+/// For a record that has been stored as a row: how it looks like part of a footer, if it does.
+std::optional<OddLine::Kind> footer_sign(const Layout& layout, FieldCursor record) {
+  const std::string_view name = record.next_field().text;
+  const bool alone = only_blanks_left(record);
+  // Among variables, a mean is only one more. Among observations, it changes every correlation.
+  const bool names_observation = layout.by == VariablesIn::columns && layout.roles[0] == Role::label && !name.empty();
+  if (names_observation && layout.has_dates && (!has_digit(name) || (alone && !is_date(name)))) {
+    return OddLine::Kind::note;
+  }
+  if (alone && is_worded_as_note(name)) return OddLine::Kind::note;
+  if (alone || (names_observation && is_statistic_name(name))) return OddLine::Kind::lone_name;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -88,13 +96,19 @@ void BlockParser::parse_record(FieldCursor& cursor, Block& block) {
   if (!starts_with_digit && take_valueless(cursor, block)) return;
   cursor = start;
   double* const row = next_row(block);
+  const Index rows_before = block.rows;
   if (std::string problem = parse_row(cursor, block, row); !problem.empty()) {
     cursor = start;
     return take_unparsed(cursor, block, std::move(problem));
   }
-  const std::size_t odd_lines = block.odd_lines.size();
-  if (!starts_with_digit && layout_.roles[0] != Role::value && std::isnan(*row)) note_if_lone_name(start, block);
-  if (lines_after_break_ > 0 && block.odd_lines.size() == odd_lines) block.is_last = true;
+  if (block.rows == rows_before) return;
+  const bool might_be_footer = !starts_with_digit && layout_.roles[0] != Role::value &&
+                               (std::isnan(*row) || (layout_.by == VariablesIn::columns && !starts_numbered(start)));
+  if (const auto kind = might_be_footer ? footer_sign(layout_, start) : std::nullopt) {
+    block.odd_lines.push_back({*kind, true, block.lines, rows_before});
+  } else if (lines_after_break_ > 0) {
+    block.is_last = true;
+  }
 }
 
 bool BlockParser::take_valueless(FieldCursor& cursor, Block& block) {
@@ -158,6 +172,7 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
   // A name has one part, or is a position of up to three: chr1:100-200.
   std::array<Field, 3> label;
   std::size_t label_parts = 0;
+  bool is_summary = false;
   Index column = 0;
   for (; column < width && cursor.in_record(); ++column) {
     if (roles[column] == Role::value && can_scan) {
@@ -177,7 +192,11 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
                          layout_.describe_column(column), excerpt(field.text), mention("na"),
                          mention("drop", as_pattern(layout_.column_name(column))));
     }
-    if (roles[column] != Role::value) continue;
+    if (roles[column] != Role::value) {
+      // After an index, the genes' names are in the second column.
+      is_summary = is_summary || (column == 1 && is_summary_name(field.text, false));
+      continue;
+    }
     const std::optional<double> value = parse_value(field, cursor.end());
     if (!value) {
       // In a ragged line the columns are shifted, which is the better thing to say.
@@ -189,6 +208,10 @@ std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* ou
     if (column >= layout_.least_width && !field.blank()) block.filled = std::max(block.filled, column + 1);
   }
   if (column < layout_.least_width || !only_blanks_left(cursor)) return width_complaint(start);
+  if (is_summary) {
+    ++block.summary_rows;
+    return {};
+  }
   std::fill(out, row_end, missing);
   if (layout_.has_labels) {
     for (std::size_t part = 0; part < label_parts; ++part) {

@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
-
 bool all_digits(std::string_view text) { return std::all_of(text.begin(), text.end(), is_digit); }
 
 bool is_year(double value) { return value >= 1800 && value <= 2200; }
@@ -91,7 +89,9 @@ bool is_date(std::string_view text) {
   return std::find(shapes.begin(), shapes.end(), shape) != shapes.end();
 }
 
-bool are_compact_months(std::span<const Cell> cells) {
+bool are_dates(std::span<const Cell> cells) {
+  const auto dates = std::count_if(cells.begin(), cells.end(), [](const Cell& cell) { return is_date(cell.text); });
+  if (2 * dates > std::ssize(cells)) return true;
   const auto is_month = [](const Cell& cell) { return is_compact_date(std::string(cell.text) + "01"); };
   return cells.size() >= 3 && std::all_of(cells.begin(), cells.end(), is_month) && Sequence(cells).rising;
 }

@@ -17,8 +17,8 @@ bool is_label_name(std::string_view header);
 /// A date or a time of day, as people write them.
 bool is_date(std::string_view text);
 
-/// Whether they are rising months written as 195001, as in Ken French's tables. One alone could be any id.
-bool are_compact_months(std::span<const Cell> cells);
+/// Whether most are dates, or all are rising months written as 195001, of which one alone could be any id.
+bool are_dates(std::span<const Cell> cells);
 
 /// Written with digits alone.
 bool is_whole_number(const Cell& cell);

@@ -180,9 +180,13 @@ class ColumnChooser {
     }
     while (convention.more_annotations && are_names(column_of(rows_, end))) ++end;
     const std::vector<Index>& others = convention.annotation_columns;
+    const auto fits = [&](const std::string& header) { return matches(convention.value_pattern, header); };
+    // People rename their samples.
+    const bool by_pattern =
+        !convention.value_pattern.empty() && std::any_of(layout_.names.begin(), layout_.names.end(), fits);
     skip("annotation column", Role::skipped, [&](Index column) {
       if (column < end) return true;
-      if (!convention.value_pattern.empty()) return !matches(convention.value_pattern, name(column));
+      if (by_pattern) return !fits(name(column));
       return std::binary_search(others.begin(), others.end(), column) && !kept_by_name(column);
     });
   }

@@ -127,9 +127,11 @@ Notation find_notation(std::string_view file, Records rows, std::span<const Inde
   // Semicolons come from countries that write a decimal comma, so there 1.200 is as doubtful as 1,200.
   if (doubtful_row == nullptr) return delimiter == ';' ? Notation{.decimal = ',', .assumed = true} : Notation();
   const auto mixed = [&](Index column) { return mixes_counts_and_points(rows, column); };
+  // Beside a dollar or a pound sign, a comma before three digits is no decimal mark.
+  const std::string_view doubtful = (*doubtful_row)[doubtful_column].text;
+  if (delimiter != ';' && (matches("*$*,*", doubtful) || matches("*£*,*", doubtful))) return {'.', true};
   if (delimiter == ',' || (delimiter != ';' && std::none_of(columns.begin(), columns.end(), mixed))) return {};
-  refuse(file, doubtful_row->line,
-         fmt::format("column {}: {}", doubtful_column + 1, notation_complaint((*doubtful_row)[doubtful_column].text)));
+  refuse(file, doubtful_row->line, fmt::format("column {}: {}", doubtful_column + 1, notation_complaint(doubtful)));
 }
 
 std::string notation_complaint(std::string_view text) {

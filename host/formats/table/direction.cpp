@@ -18,10 +18,8 @@ bool header_only_counts(const Layout& layout, std::string_view prefix, Index fir
 
 /// Named columns above rows that are dated, numbered or nameless are more often the variables than not.
 void refuse_if_columns_might_be_variables(const Layout& layout, Records rows, const TableOptions& options) {
-  const Index label = std::find(layout.roles.begin(), layout.roles.end(), Role::label) - layout.roles.begin();
-  const std::vector<Cell> cells = column_of(rows, label);
-  const auto dates = std::count_if(cells.begin(), cells.end(), [](const Cell& cell) { return is_date(cell.text); });
-  const bool dated = layout.has_labels && (2 * dates > std::ssize(cells) || are_compact_months(cells));
+  const std::vector<Cell> cells = column_of(rows, layout.label_column());
+  const bool dated = layout.has_dates;
   const bool blank = std::all_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.blank(); });
   const bool nameless = !layout.has_labels || (!cells.empty() && blank);
   const bool numbered = !options.row_labels && Sequence(cells).counts_up && !header_only_counts(layout, "V", 1);

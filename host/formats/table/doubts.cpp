@@ -28,8 +28,6 @@ constexpr std::array quantities{"LFQ intensity *"sv,
                                 "*TPM*"sv,
                                 "*FPKM*"sv};
 
-bool has_digit(std::string_view text) { return std::any_of(text.begin(), text.end(), is_digit); }
-
 template <class Predicate>
 Columns value_columns_where(const Layout& layout, Predicate holds) {
   Columns found;
@@ -66,25 +64,52 @@ std::string shared_pattern(std::span<const std::string> names) {
   return end.size() > 1 ? '*' + as_pattern(end) : "";
 }
 
+bool fits_only_samples(std::string_view pattern, const Layout& layout, const Columns& doubtful) {
+  const auto fits = [&](const std::string& name) { return matches(pattern, name); };
+  return std::count_if(layout.names.begin(), layout.names.end(), fits) >= 2 &&
+         std::none_of(doubtful.begin(), doubtful.end(), [&](Index column) { return fits(layout.names[column]); });
+}
+
+/// The first of the known quantities that the table has, also as R and others rewrite names; or nothing.
+std::string quantity_pattern(const Layout& layout, const Columns& doubtful) {
+  for (const std::string_view quantity : quantities) {
+    for (const char space : {' ', '.', '_'}) {
+      std::string pattern(quantity);
+      std::replace(pattern.begin(), pattern.end(), ' ', space);
+      if (fits_only_samples(pattern, layout, doubtful)) return pattern;
+    }
+  }
+  return {};
+}
+
+/// Of a run of columns, those after any that lead it with names unlike the rest: samples are numbered, and annotations
+/// are not.
+Range samples_in(Range run, const Layout& layout) {
+  Range samples = run;
+  while (2 * samples.size() > run.size() + 2 && has_digit(layout.names[run.end - 1]) &&
+         !has_digit(layout.names[samples.begin])) {
+    ++samples.begin;
+  }
+  return samples;
+}
+
+/// Annotations of unknown names show by their place: before the numbered samples, and among other annotations.
+Columns find_by_place(const Layout& layout, const Columns& doubtful) {
+  const Range run = longest_clean_run(layout, doubtful);
+  const Range samples = samples_in(run, layout);
+  if (samples.size() < 2 || !has_digit(layout.names[samples.begin])) return {};
+  const Index end = doubtful.empty() ? run.begin : samples.begin;
+  return value_columns_where(layout, [&](Index column) { return column < end && !has_digit(layout.names[column]); });
+}
+
 /// A pattern that fits the samples and no doubtful column, or nothing.
 std::string sample_pattern(const Layout& layout, const Columns& doubtful) {
   if (!layout.has_header()) return {};
-  const auto fits = [&](std::string_view pattern) {
-    const auto fitting = [&](const std::string& name) { return matches(pattern, name); };
-    return std::count_if(layout.names.begin(), layout.names.end(), fitting) >= 2 &&
-           std::none_of(doubtful.begin(), doubtful.end(), [&](Index column) { return fitting(layout.names[column]); });
-  };
-  const auto quantity = std::find_if(quantities.begin(), quantities.end(), fits);
-  if (quantity != quantities.end()) return std::string(*quantity);
-  const Range run = longest_clean_run(layout, doubtful);
-  if (run.size() < 2 || layout.by == VariablesIn::columns) return {};
-  std::span<const std::string> names = std::span(layout.names).subspan(run.begin, run.size());
-  // Annotations of unknown names can lead the run. Samples are numbered, and they are not.
-  while (2 * std::ssize(names) > run.size() + 2 && has_digit(names.back()) && !has_digit(names.front())) {
-    names = names.subspan(1);
-  }
-  const std::string pattern = shared_pattern(names);
-  return !pattern.empty() && fits(pattern) ? pattern : "";
+  if (std::string quantity = quantity_pattern(layout, doubtful); !quantity.empty()) return quantity;
+  const Range samples = samples_in(longest_clean_run(layout, doubtful), layout);
+  if (samples.size() < 2 || layout.by == VariablesIn::columns) return {};
+  const std::string pattern = shared_pattern(std::span(layout.names).subspan(samples.begin, samples.size()));
+  return !pattern.empty() && fits_only_samples(pattern, layout, doubtful) ? pattern : "";
 }
 
 std::string list_names(const Layout& layout, const Columns& columns) {
@@ -170,7 +195,11 @@ void review_columns(Layout& layout, Records rows, const TableOptions& options) {
     layout.advice_on_words = fmt::format(", and {} have such words; correct them, or give {} if they mean missing",
                                          counted(std::ssize(strays.columns), "column"), mention("na", spellings));
   }
-  if (doubtful.empty()) return;
+  if (by_name && options.drop.empty() && (doubtful.empty() || quantity_pattern(layout, doubtful).empty())) {
+    doubtful.merge(find_by_place(layout, doubtful));
+  }
+  // If no column is beyond doubt, leaving them out is no remedy.
+  if (doubtful.empty() || std::ssize(doubtful) == layout.count(Role::value)) return;
 
   const std::string doubts = describe_doubts(layout, doubtful);
   const std::string remedy = ways_to_leave_out(layout, doubtful, options);

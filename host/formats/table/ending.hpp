@@ -9,15 +9,16 @@
 /// Where a table stops, if a footer, an end marker or a second table follows it.
 namespace corr::table {
 
-/// A line among the rows that holds no value. Only the lines around it can tell what it is, and those may lie in
+/// A line among the rows that may not be one. Only the lines around it can tell what it is, and those may lie in
 /// another thread's block, so the parser notes it and find_ending() decides.
 struct OddLine {
   enum class Kind : std::uint8_t {
     /// Empty, or bare separators.
     gap,
-    /// A row with a name and nothing else, which is also how a spreadsheet saves a note.
+    /// A row with a name and nothing else, which is also how a spreadsheet saves a note; or an observation called
+    /// "Mean" or the like.
     lone_name,
-    /// The same, but worded as notes are: "Source: survey".
+    /// The same, but worded as notes are, such as "Source: survey"; or an observation without a date among dated ones.
     note,
     /// Words across the table's width: another header, or a damaged row.
     words,

@@ -159,6 +159,7 @@ void choose_columns(Layout& layout, Records rows, const TableOptions& options) {
   settle_width(layout, rows);
   if (!layout.convention) layout.convention = convention_by_columns(layout, rows);
   assign_roles(layout, rows, options);
+  layout.has_dates = layout.has_labels && are_dates(column_of(rows, layout.label_column()));
   layout.by = find_direction(layout, rows, options);
   refuse_second_header(layout, rows);
   review_columns(layout, rows, options);

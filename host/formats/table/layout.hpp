@@ -29,6 +29,8 @@ struct Layout {
   /// One for each field of a row.
   std::vector<Role> roles;
   bool has_labels = false;
+  /// Whether the rows' names are dates.
+  bool has_dates = false;
   /// The fields that each row must have. Those after them are unnamed, and so far only ever empty.
   Index least_width = 0;
   /// The line that set the width, and the first line of values.
@@ -46,6 +48,10 @@ struct Layout {
   [[nodiscard]] bool has_header() const { return !names.empty(); }
   [[nodiscard]] Index width() const { return std::ssize(roles); }
   [[nodiscard]] Index count(Role role) const { return std::count(roles.begin(), roles.end(), role); }
+  /// The first that names the rows; the width if none does.
+  [[nodiscard]] Index label_column() const {
+    return std::find(roles.begin(), roles.end(), Role::label) - roles.begin();
+  }
   /// What the options call a column: its name or, without a header, its number from 1.
   [[nodiscard]] std::string column_name(Index column) const;
   /// "column 3 ('b')"

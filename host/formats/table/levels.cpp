@@ -21,9 +21,21 @@ bool groups_columns(const Record& level) {
 /// pandas ends a header of several levels with a row that only names the index.
 bool only_names_the_index(const Record& level) { return level.filled == 1; }
 
-/// Whether `row` has words where `data`, a row of values, has numbers, and is not just a row of failed values.
-bool continues_header(const Record& top, const Record& row, const Record& data) {
-  if (row.count(Cell::Kind::number) > 0) return false;
+/// Whether `row` numbers the replicates within the groups of `top`, or lists units of which some are numbers. Its name
+/// must show that it is none of the rows below.
+bool is_level_with_numbers(const Record& top, const Record& row, Records below) {
+  const std::span<const Cell> cells = row.filled_cells(1);
+  const std::vector<Cell> names = column_of(below, 0);
+  const bool replicates = std::all_of(cells.begin(), cells.end(), is_whole_number) && groups_columns(top);
+  if (!are_dates(names))
+    return replicates && top[0].blank() && row[0].blank() && are_names(names) && !are_distinct(cells);
+  return !has_digit(row[0].text) && (replicates || 2 * count_kind(cells, Cell::Kind::word) >= std::ssize(cells));
+}
+
+/// Whether `row` has words where the rows of values below it have numbers, and is not just a row of failed values.
+bool continues_header(const Record& top, const Record& row, Records below) {
+  if (row.count(Cell::Kind::number) > 0) return is_level_with_numbers(top, row, below);
+  const Record& data = below[0];
   std::multiset<std::string_view> words;
   for (Index column = 0; column < std::ssize(row.cells); ++column) {
     if (row[column].is_word() && data[column].is_number()) words.insert(row[column].text);
@@ -31,10 +43,12 @@ bool continues_header(const Record& top, const Record& row, const Record& data) 
   if (words.empty()) return false;
   if (groups_columns(top)) return true;
   // A title can happen to have as many fields as the real header below it.
-  if (is_label_name(row[0].text) && !is_label_name(top[0].text) && !top[0].blank()) return false;
+  if (is_label_name(row[0].text) && !is_label_name(top[0].text) && !top[0].blank()) {
+    return !are_distinct(row.filled_cells(1));
+  }
   const bool one_word = words.count(*words.begin()) == words.size();
   return !one_word || (data[0].is_word() && (row[0].blank() || is_date(data[0].text))) ||
-         is_listed(row[0].text, "unit|units");
+         is_listed(row[0].text, "unit|units|composite element ref");
 }
 
 }  // namespace
@@ -58,7 +72,7 @@ std::size_t count_lower_levels(const Record& top, Records rows) {
       const bool is_index = is_label_name(row[0].text) || (i > 0 && (count == i || is_date(data[0][0].text)));
       return is_index ? i + 1 : count;
     }
-    if (count == i && continues_header(top, row, data[0])) ++count;
+    if (count == i && continues_header(top, row, data)) ++count;
   }
   return count;
 }
@@ -80,12 +94,13 @@ void join_levels(Layout& layout, Records levels, bool could_be_values) {
     });
   }
   if (names_index) layout.names[0] = levels.back()[0].name();
-  if (!could_be_values || names_index || groups_columns(levels[0])) return;
+  const bool has_numbers = levels.back().count(Cell::Kind::number) > 0;
+  if (!could_be_values || names_index || (groups_columns(levels[0]) && !has_numbers)) return;
   layout.warnings.push_back(fmt::format(
-      "{}: lines {} to {} are read as one header, with names such as {}; give {} if the last alone names the columns, "
-      "or list its words in {} if it is a row of values",
+      "{}: lines {} to {} are read as one header, with names such as {}; give {} if the last alone names the columns{}",
       layout.file, levels[0].line, levels.back().line, excerpt(layout.names.back()),
-      mention("skip_lines", std::to_string(levels.back().line - 1)), mention("na")));
+      mention("skip_lines", std::to_string(levels.back().line - 1)),
+      has_numbers ? "" : fmt::format(", or list its words in {} if it is a row of values", mention("na"))));
 }
 
 }  // namespace corr::table

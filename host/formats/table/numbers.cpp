@@ -91,8 +91,11 @@ bool is_unit_byte(char c) {
 }
 
 bool take_currency(std::string_view& text) {
-  constexpr std::array signs{"US$"sv, "R$"sv, "C$"sv, "A$"sv, "HK$"sv, "$"sv,
-                             "€"sv,   "£"sv,  "¥"sv,  "₹"sv,  "₩"sv,   "₽"sv};
+  // The last three are the euro, the pound and the yen as Excel saves them on Windows.
+  constexpr std::array signs{"US$"sv, "R$"sv,  "CA$"sv, "C$"sv,  "AU$"sv,  "A$"sv,   "NZ$"sv, "HK$"sv,
+                             "S$"sv,  "NT$"sv, "MX$"sv, "$"sv,   "€"sv,    "£"sv,    "CN¥"sv, "¥"sv,
+                             "￥"sv,  "₹"sv,   "₩"sv,   "₽"sv, "₺"sv,    "₪"sv,    "₫"sv,   "₱"sv,
+                             "₦"sv,   "₴"sv,   "฿"sv,   "₿"sv, "\x80"sv, "\xA3"sv, "\xA5"sv};
   for (const std::string_view sign : signs) {
     if (!take(text, sign)) {
       if (!text.ends_with(sign)) continue;
@@ -135,7 +138,7 @@ std::optional<double> parse_amount(std::string_view text, Notation notation) {
   if (brackets) text.remove_suffix(1);
   currency = currency || take_currency(text);
   const std::string_view exponent = take_scale(text);
-  if (!currency && (exponent.empty() || brackets)) return std::nullopt;
+  if (!currency && exponent.empty()) return std::nullopt;
   const std::optional<double> value = parse_scaled(text, notation, exponent);
   if (!value || !(minus || brackets)) return value;
   return *value < 0 || (minus && brackets) ? std::nullopt : std::optional(-*value);

@@ -16,21 +16,22 @@ Cell classify(const Field& field, const MissingValues& missing) {
   return {field, Cell::Kind::word, amount.value_or(0), amount.has_value()};
 }
 
-bool ends_with_letter(const Cell& cell) {
-  return to_lower(cell.text.back()) >= 'a' && to_lower(cell.text.back()) <= 'z';
-}
+bool ends_with_letter(const Cell& cell) { return is_letter(cell.text.back()); }
 
 /// 3M and 50% are also names of columns, and 2B of wells, so a cell with a unit is a number only among its like.
 void settle_units(std::vector<Record>& records, Index column) {
   Index with_letter = 0;
   Index with_sign = 0;
   Index words = 0;
-  // The first column usually has names, which can be 10K or 1.5M (a concentration), but hardly 29.5K.
+  // The first column usually has names, which can be 10K or 1.5M (a concentration), but hardly 29.5K, nor 1.5M
+  // beside another amount.
   bool letters_scale = column > 0;
   for (const Record& record : records) {
     const Cell& cell = record[column];
     if (cell.is_word()) ++(!cell.has_unit ? words : ends_with_letter(cell) ? with_letter : with_sign);
-    letters_scale = letters_scale || (cell.has_unit && (matches("*.*K", cell.text) || matches("*.*B", cell.text)));
+    const bool scaled_fraction = cell.has_unit && ends_with_letter(cell) && matches("*.*", cell.text);
+    letters_scale = letters_scale ||
+                    (scaled_fraction && (cell.text.ends_with('K') || cell.text.ends_with('B') || record[1].has_unit));
   }
   if (2 * (with_letter + with_sign) < words) return;
   for (Record& record : records) {

@@ -56,6 +56,8 @@ TEST(TableFormats, PositionsAreNoObservations) {
            led_by("#chr start end gene_id", "chr1 100 101 g1", "chr1 200 201 g2"),
            led_by("#Chr start end pid gid strand", "1 100 101 g1 7 +", "2 200 201 g2 8 -"),
            led_by("CHR SNP (C)M POS COUNTED ALT", "1 g1 0 752566 G A", "1 g2 0.5 776546 A 0"),
+           led_by("X.chr start end Gene.ID", "chr1 1e+05 100001 g1", "chr1 200 201 g2"),
+           led_by("#CHROM POS ID REF ALT QUAL INFO", "1 100 g1 A T 30 .", "1 200 g2 C G 99 ."),
            led_by("probe Chromosome Position", "g1 1 100", "g2 X 200"),
            led_by("seqnames start end width strand", "g1 chr1 100 101 2 *", "g2 chr1 200 201 2 *"),
            led_by("gene_id chrom start end Length", "g1 1 100 200 101", "g2 2 200 300 101"),
@@ -72,6 +74,7 @@ TEST(TableFormats, PositionsAreNoObservations) {
   expect_table("chr1 100 150 1.5 2 -3\nchr1 150 200 4 0.25 6\n", values, positions, {});
   EXPECT_EQ(values_of(*parse_as("t.bed", "1\t10\t20\tg1\t0\t+\t1.5\t2\t-3\n2\t30\t40\tg2\t0\t-\t4\t0.25\t6\n")),
             values);
+  expect_table("chr,bp,c\n1.5,2,-3\n4,0.25,6\n", transposed, {"chr", "bp", "c"}, {}, by_columns);
   expect_table("chr1,1,2,3\nchr2,4,5,6\n", {{1, 2, 3}, {4, 5, 6}}, {"chr1", "chr2"}, {});
   expect_table(led_by("chr pos", "1 100", "1 200"), {{100, 200}, {1.5, 4}}, {"pos", "a"}, {},
                {.by = VariablesIn::columns, .row_labels = "no", .keep = {"pos", "a"}});
@@ -95,12 +98,17 @@ TEST(TableFormats, ReadsTheDataSetsAmongSoftFiles) {
   expect_table(start + "!dataset_table_end\n", {{1.5, gap}, {3, 4}}, {"7", "8"}, {"GSM1", "GSM2"});
   EXPECT_EQ(warnings_of(start + "!dataset_table_end\n\n"), "");
   expect_refusal(start, {"cut short"});
+  expect_table("!dataset_table_begin\n" + led_by("ID_REF IDENTIFIER", "g1 A", "g2 B") + "!dataset_table_end\n", values,
+               genes, samples);
   expect_refusal("^SERIES = GSE0\n^PLATFORM = GPL0\n!platform_table_begin\nID\tx\n1\t2\n", {"series matrix"});
 }
 
 TEST(TableFormats, UnassignedReadsAreNoGenes) {
   expect_table("g1\t1.5\t2\t-3\ng2\t4\t0.25\t6\n__no_feature\t9\t8\t9\n__ambiguous\t7\t7\t7\n", values, genes, {});
   expect_table("id,a,b,c\ng1,1.5,2,-3\ng2,4,0.25,6\nno_feature,9,8,9\nambiguous,7,7,7\n", values, genes, samples);
+  expect_table("id,a,b,c\ng1,1.5,2,-3\ng2,4,0.25,6\nX__no_feature,9,8,9\n_lowaqual,7,7,7\n", values, genes, samples);
+  expect_table(",gene,a,b,c\n1,g1,1.5,2,-3\n2,g2,4,0.25,6\n3,__no_feature,9,8,9\n", values, genes, samples,
+               {.row_labels = "gene"});
   const char* const star =
       "N_unmapped\t9\t9\t9\nN_multimapping\t8\t8\t8\nN_noFeature\t7\t9\t8\nN_ambiguous\t5\t1\t2\n"
       "g1\t1.5\t2\t-3\ng2\t4\t0.25\t6\n";
@@ -128,6 +136,20 @@ TEST(TableDoubts, ColumnsNamedLikeAnnotationsGetOneWarning) {
   EXPECT_THAT(warnings_of("id,Score,wt1,wt2,ko1,ko2\ng1,1,2,3,4,5\ng2,5,4,3,2,1\n"), HasSubstr("--drop Score"));
 }
 
+TEST(TableDoubts, AColumnAmongAnnotationsIsInDoubtWhateverItsName) {
+  const std::string rows = "g1,2,up,1,2,3,4\ng2,1,down,4,3,2,1\n";
+  EXPECT_THAT(warnings_of("id,copies,note,wt1,wt2,ko1,ko2\n" + rows), HasSubstr("--drop copies"));
+  EXPECT_EQ(warnings_of("id,wt0,note,wt1,wt2,ko1,ko2\n" + rows), "");
+  EXPECT_EQ(warnings_of("id,note,control,t1,t2,t3,t4\ng1,up,2,1,2,3,4\ng2,down,1,4,3,2,1\n"), "");
+  expect_refusal("id,band,tier,wt1,wt2,ko1,ko2\ng1,17,1,1,2,3,4\ng2,3p,2,4,3,2,1\n", {"--drop band,tier"});
+}
+
+TEST(TableDoubts, NamesAreKnownAsRRewritesThem) {
+  EXPECT_THAT(warnings_of("Protein.IDs,Mol..weight..kDa.,LFQ.intensity.a,LFQ.intensity.b,iBAQ.a,iBAQ.b,iBAQ.c\n"
+                          "X1,4.5,1,2,3,4,5\nX2,3.5,5,4,3,2,1\n"),
+              HasSubstr("--keep 'LFQ.intensity.*'"));
+}
+
 TEST(TableDoubts, OneErrorNamesThemAllAndItsAdviceWorks) {
   const char* const proteins =
       "Protein IDs\tPeptide counts (all)\tScore\tIntensity a\tIntensity b\tLFQ intensity a\tLFQ intensity "
@@ -140,6 +162,7 @@ TEST(TableDoubts, OneErrorNamesThemAllAndItsAdviceWorks) {
                  {"--drop entrez_id,hgnc_id,band"});
   expect_refusal("1.5,x,2,yes\n4,y,0.25,no\n3,z,1,no\n", {"--drop 2,4"}, by_columns);
   expect_refusal("id,a,b,c\ng1,1,2,3\ng2,ND,5,-\ng3,1,ND,2\n", {"--na -,ND"});
+  expect_refusal("id,a,b\ng1,1 kg,2 kg\ng2,3 kg,4 kg\n", {"'1 kg' is not a number; correct it"});
 }
 
 }  // namespace

@@ -96,6 +96,9 @@ TEST(TableLayout, ReadsNumbersAsSpreadsheetsShowThem) {
   expect_table("day,a,b,c\nmon, $21.50,\"$1,210.5\",0.70%\ntue,-$3,($2.25),-1.68 %\n",
                {{21.5, 1210.5, 0.007}, {-3, -2.25, -0.0168}}, {"mon", "tue"}, samples);
   expect_table("id;a;b;c\ng1;1,5 €;2K;1,1M\ng2;£4;0,25k;3B\n", {{1.5, 2e3, 1.1e6}, {4, 250, 3e9}}, genes, samples);
+  expect_table("id,a,b,c\ng1,\xA3 1.5,CA$2,(300%)\ng2,\xA3 4,CA$0.25,600%\n", values, genes, samples);
+  expect_table("id,a,b\ng1,\"$1,200\",$5\ng2,$900,\"$3,400\"\n", {{1200, 5}, {900, 3400}}, genes, {"a", "b"});
+  expect_table("a,b\n1.5M,2M\n4M,0.25M\n", {{1.5e6, 4e6}, {2e6, 0.25e6}}, {"a", "b"}, {}, by_columns);
   expect_table("$1,5%\n$2,6%\n", {{1, 0.05}, {2, 0.06}}, {}, {});
   expect_table("Vol.,b\n29.5K,1\n1.1M,2\n", {{29500, 1.1e6}, {1, 2}}, {"Vol.", "b"}, {}, by_columns);
   EXPECT_EQ(values_of(*parse("id\ta\n" + repeated("g\t999.5\n", 300) + "h\t1,000.5\n")).back()[0], 1000.5);

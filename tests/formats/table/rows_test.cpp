@@ -45,6 +45,19 @@ TEST(TableRows, EndAtAFooterOrASecondTable) {
   EXPECT_THAT(warnings_of(geo), HasSubstr("line 5"));
 }
 
+TEST(TableRows, StatisticsBelowTheObservationsAreAFooter) {
+  const std::string dated = "day,a,b,c\n2024-01-02,1.5,2,-3\n2024-01-03,4,0.25,6\n";
+  for (const char* rest : {"Sharpe ratio,1,2,3\n", "EOF,,,\n", "(c) 2024 Someone,,,\n"}) {
+    expect_table(dated + rest, transposed, samples, {"2024-01-02", "2024-01-03"}, by_columns);
+    EXPECT_THAT(warnings_of(dated + rest, by_columns), HasSubstr("ends above line 4,")) << rest;
+  }
+  expect_table(plain + ",,,\nMean,2.75,1.1,1.5\nStd. dev.,2,1,6\n", transposed, samples, genes, by_columns);
+  // MAX is a gene, and Max a name.
+  EXPECT_EQ(parse(plain + "Max,1,2,3\n", by_columns)->info().columns, 3);
+  EXPECT_EQ(parse(plain + "\nMAX,1,2,3\n")->info().rows, 3);
+  EXPECT_EQ(parse(dated + "holiday,1,2,3\n2024-01-05,3,2,1\n", by_columns)->info().columns, 4);
+}
+
 TEST(TableRows, TheAdviceReadsTheSecondTable) {
   const std::string text = "gene,x,y\nh1,1,2\nh2,3,4\n\nAnnual\ngene,a,b\ng1,1.5,2\n";
   EXPECT_THAT(warnings_of(text), HasSubstr("--skip-lines 5"));
@@ -100,6 +113,20 @@ TEST(TableHeaders, ALevelThatCouldBeARowJoinsWithAWarning) {
   expect_table(text, values, genes, {"a kg", "b kg", "c kg"});
   EXPECT_THAT(warnings_of(text), HasSubstr("lines 1 to 2"));
   expect_refusal("a,b\nND,ND\n1.5,2\n", {"line 2"}, by_columns);
+  expect_table("Hybridization REF,a,b,c\ngene_id,n,n,n\ng1,1.5,2,-3\ng2,4,0.25,6\n", values, genes,
+               {"a n", "b n", "c n"});
+}
+
+TEST(TableHeaders, ALevelMayHoldNumbers) {
+  const std::string rows = "2024-01-02,1.5,2,-3\n2024-01-03,4,0.25,6\n";
+  const Names days{"2024-01-02", "2024-01-03"};
+  const std::string replicates = "group,wt,wt,ko\nreplicate,1,2,1\n" + rows;
+  expect_table(replicates, transposed, {"wt 1", "wt 2", "ko 1"}, days, by_columns);
+  EXPECT_THAT(warnings_of(replicates, by_columns), HasSubstr("lines 1 to 2"));
+  expect_table("time,a,b,c\nUTC,hPa,1,mm\n" + rows, transposed, {"a hPa", "b 1", "c mm"}, days, by_columns);
+  expect_table(",wt,wt,ko\n,1,2,1\ng1,1.5,2,-3\ng2,4,0.25,6\n", values, genes, {"wt 1", "wt 2", "ko 1"});
+  EXPECT_EQ(parse("day,a,b,c\nbaseline,1,1,1\n" + rows, by_columns)->info().columns, 3);
+  EXPECT_EQ(parse("gene,wt,wt,ko\nACTB,1,2,1\ng1,1,2,3\ng2,4,5,6\n")->info().rows, 3);
 }
 
 }  // namespace

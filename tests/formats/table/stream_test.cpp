@@ -251,6 +251,8 @@ TEST(TableLimits, KeepsTensOfThousandsOfColumnsByName) {
     if (column % 2 == 1) options.keep.push_back(fmt::format("s{}", column));
   }
   EXPECT_EQ(parse(header + "\ng" + repeated(",1.5", 40000), options)->info().observation_names, options.keep);
+  options.keep = {"s3999*", "s123*5", "*9998"};
+  EXPECT_EQ(parse(header + "\ng" + repeated(",1.5", 40000), options)->info().columns, 11 + 11 + 3);
 }
 
 TEST(TableLimits, CanBeInterrupted) {

@@ -74,6 +74,11 @@ TEST_F(SuspectValues, AFarOutValueThatRepeatsNamesNa) {
               HasSubstr("--na -999,-99.99"));
 }
 
+TEST_F(SuspectValues, AShortOutageInALongSeriesIsFound) {
+  const std::string text = table_of(40000, 2, [&](Index i, Index) { return i / 10 == 150 ? -9999 : i % 17; });
+  EXPECT_THAT(warnings_of(text, by_columns), HasSubstr("--na -9999"));
+}
+
 TEST_F(SuspectValues, OrdinaryDataGetsNoWarning) {
   for (const Index samples : {4, 6, 40}) {
     for (const std::string& text : {
@@ -82,6 +87,7 @@ TEST_F(SuspectValues, OrdinaryDataGetsNoWarning) {
              table_of(600, samples, [&](Index i, Index j) { return std::log2(count(i, j, 0.02) + 0.001); }),
              table_of(600, samples, [&](Index, Index) { return normal(0, 1) > 0.8 ? 0 : normal(25, 1); }),
              table_of(600, samples, [&](Index, Index) { return std::round(normal(0, 80)); }),
+             table_of(600, samples, [&](Index, Index) { return 1e4 * std::round(normal(0, 300)); }),
              table_of(600, samples, [&](Index, Index) { return normal(0, 1) > 1.5 ? 1 : 0; }),
          }) {
       EXPECT_EQ(warnings_of(text), "");
