@@ -29,6 +29,7 @@ include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
 corr_check_compiler("${CMAKE_CXX_COMPILER_ID}" "${CMAKE_CXX_COMPILER_VERSION}")
 include(cmake/Dependencies.cmake)
+include(cmake/Formats.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Precompiled.cmake)
 

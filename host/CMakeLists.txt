@@ -10,6 +10,7 @@ else()
   list(APPEND sources gpu/batch_layout.cpp gpu/choices.cpp gpu/encoded_layout.cpp gpu/layout.cpp gpu/reducer_layout.cpp
        gpu/without_cuda.cpp)
 endif()
+corr_fit_format_sources(sources)
 add_library(corr_library STATIC ${sources})
 corr_precompile(corr_library)
 target_include_directories(corr_library PUBLIC include ${CMAKE_CURRENT_SOURCE_DIR})
@@ -18,6 +19,10 @@ target_link_libraries(corr_library
                       PUBLIC corr_kernels fmt::fmt Threads::Threads
                       PRIVATE BLAS::BLAS Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB
                               ${CMAKE_DL_LIBS})
+if(CORR_WITH_IMAGES)
+  target_include_directories(corr_library SYSTEM PRIVATE ${CORR_NIFTI_INCLUDE_DIR} ${CORR_PUGIXML_INCLUDE_DIR})
+  target_link_libraries(corr_library PRIVATE ${CORR_PUGIXML_LIBRARY})
+endif()
 # These let the compiler vectorize the sums that are marked for it, and loops that skip gaps.
 target_compile_options(corr_library PRIVATE -fopenmp-simd -fno-trapping-math)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS CORR_VERSION="${PROJECT_VERSION}")

@@ -24,9 +24,14 @@ endforeach()
 if(SKBUILD)
   # Where NVIDIA's pip packages keep cuBLAS 13 and 12, seen from a folder in site-packages.
   set(beside "$ORIGIN/../nvidia/cu13/lib" "$ORIGIN/../nvidia/cublas/lib")
+  # The stubs of cmake/Formats.cmake lie in the package.
+  list(APPEND beside "$ORIGIN/../corr")
+  if(CORR_STUBS)
+    add_dependencies(corr_python ${CORR_STUBS})
+  endif()
   # The command starts in bin/, and auditwheel moves it to such a folder.
-  list(TRANSFORM beside REPLACE "/nvidia/"
-       "/lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/nvidia/" OUTPUT_VARIABLE from_bin)
+  list(TRANSFORM beside REPLACE "/\\.\\./"
+       "/../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/" OUTPUT_VARIABLE from_bin)
   set_target_properties(corr_python PROPERTIES INSTALL_RPATH "${beside}")
   set_target_properties(corr_cli PROPERTIES INSTALL_RPATH "${from_bin};${beside}")
   install(TARGETS corr_python LIBRARY DESTINATION corr COMPONENT python)

@@ -53,6 +53,10 @@ struct FormatHandler {
   std::unique_ptr<Source> (*open)(const Opening& opening) = nullptr;
   /// Whether opening parses the whole file, so that the GPU should start meanwhile.
   bool parses_at_once = false;
+  /// The other files that opening this one reads.
+  std::vector<std::string> (*companions)(const std::string& path) = nullptr;
+  /// Whether Reading::by is genes or cells for it, instead of rows or columns.
+  bool holds_cells = false;
 
   std::unique_ptr<Output> (*create_matrix)(const MatrixFile& matrix) = nullptr;
   /// Whether a matrix can be just its upper triangle.

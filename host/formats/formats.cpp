@@ -11,8 +11,11 @@
 #include "files/hidden_name.hpp"
 #include "files/paths.hpp"
 #include "formats/array/array_formats.hpp"
+#include "formats/brain/brain_formats.hpp"
+#include "formats/cells/cell_formats.hpp"
+#include "formats/matrix_market/market_format.hpp"
+#include "formats/plink/plink_format.hpp"
 #include "formats/table/other_formats.hpp"
-#include "formats/text/matrix_market_edges.hpp"
 #include "formats/text/text_format.hpp"
 
 namespace corr {
@@ -52,10 +55,8 @@ bool is_pipe(const std::string& path) {
 
 std::span<const FormatHandler> format_handlers() {
   static const std::array table{
-      bin_handler(),
-      npy_handler(),
-      text_handler(),
-      matrix_market_handler(),
+      bin_handler(),   npy_handler(),         text_handler(),    matrix_market_handler(), nifti_handler(),
+      cifti_handler(), tenx_folder_handler(), tenx_h5_handler(), h5ad_handler(),          plink_handler(),
   };
   return table;
 }

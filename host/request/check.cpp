@@ -34,12 +34,19 @@ bool takes(const Format& format, std::string_view option) {
 }
 
 bool applies(std::string_view option, const Data& data, const Reading& reading) {
+  if (option == "by" && !takes_by(data, reading)) return false;
   if (const auto* path = std::get_if<std::string>(&data))
     return takes(input_format(*path, reading.format).about, option);
   return option == "by" && std::holds_alternative<Input>(data);
 }
 
 [[noreturn]] void refuse_reading_option(std::string_view prefix, std::string_view option) {
+  if (option == "by") {
+    throw UsageError(
+        fmt::format("{} is genes or cells for 10x and .h5ad files, and rows or columns for tables and "
+                    "arrays; images and genotypes take neither",
+                    mention(fmt::format("{}by", prefix))));
+  }
   const std::vector<Format> all = formats();
   const Format& owner =
       *std::find_if(all.begin(), all.end(), [&](const Format& format) { return takes(format, option); });

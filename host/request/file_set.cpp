@@ -9,16 +9,12 @@
 #include "formats/formats.hpp"
 #include "formats/heatmap/heatmap_output.hpp"
 #include "formats/text/labels.hpp"
+#include "request/reading_options.hpp"
 
 namespace corr {
 namespace {
 
 std::string or_stream(const std::string& path, const char* stream) { return path == "-" ? stream : path; }
-
-std::string file_behind(const Data& data) {
-  const auto* path = std::get_if<std::string>(&data);
-  return path != nullptr ? or_stream(*path, "/dev/stdin") : "";
-}
 
 class LabelsOutput : public Output {
  public:
@@ -64,8 +60,11 @@ FileSet::FileSet(const Request& request, bool will_write) {
 }
 
 void FileSet::refuse_overlaps(const Request& request) const {
-  std::vector<std::string> inputs{file_behind(request.input), file_behind(request.with)};
-  for (const Data& data : request.batch.more_inputs) inputs.push_back(file_behind(data));
+  std::vector<std::string> inputs = files_read(request.input, request.reading);
+  for (std::string& file : files_read(request.with, second_reading(request))) inputs.push_back(std::move(file));
+  for (const Data& data : request.batch.more_inputs) {
+    for (std::string& file : files_read(data, request.reading)) inputs.push_back(std::move(file));
+  }
   for (auto output = outputs_.begin(); output != outputs_.end(); ++output) {
     const std::string& path = (*output)->path();
     const std::string file = or_stream(path, "/dev/stdout");

@@ -35,13 +35,16 @@ std::shared_ptr<const Source> InputOpener::open_file(const std::string& path, co
   const auto in_role = [&](std::string_view text) {
     return role.is_second ? for_second_input(text) : std::string(text);
   };
+  // What serves two inputs may be meant for the other one.
+  Reading own = reading;
+  if (!takes_by(path, reading)) own.by.reset();
   std::shared_ptr<const Source> source;
   try {
     // A reader counts what it keeps, names too, and leaves out room that it reserved but never touched.
     const MemoryMeter::Scope unmetered(nullptr);
     source = input_format(path, reading.format)
                  .open({.path = path,
-                        .reading = reading,
+                        .reading = own,
                         .threads = threads_,
                         .host_memory = std::max<Index>(host_budget_ - held_bytes_, 1),
                         .interrupted = [this] { return options_.progress && !options_.progress(0); },

@@ -1,7 +1,7 @@
 #include "request/reading_options.hpp"
 
-#include <corr/formats.hpp>
-
+#include "formats/formats.hpp"
+#include "formats/plink/region.hpp"
 #include "request/option_rows.hpp"
 
 namespace corr {
@@ -9,18 +9,23 @@ namespace {
 
 auto a_format() {
   std::vector<std::string_view> names;
-  for (const Format& format : formats()) {
-    if (!format.reads.empty()) names.push_back(format.name);
+  for (const FormatHandler& format : format_handlers()) {
+    if (format.open != nullptr) names.push_back(format.about.name);
   }
   return parsed_by(join(names, "|"),
                    [names](std::string_view text) { return std::string(names[parse_choice(text, names)]); });
+}
+
+std::string checked_region(const std::string& text) {
+  static_cast<void>(Region(text));
+  return text;
 }
 
 /// The table of the options that read a file. It calls `visit(name, field, kind, help)` for each.
 template <class Visit>
 void for_each_reading_option(Visit visit) {
   visit("format", &Reading::format, a_format(), "Instead of what the extension says");
-  visit("by", &Reading::by, a_choice<VariablesIn>(), "What the variables are (default rows)");
+  visit("by", &Reading::by, a_choice<VariablesIn>(), "What the variables are (default rows, or genes)");
   visit("shape", &Reading::shape, parsed_by("MxN", &parse_shape), ".bin: the file has no header, and this shape");
   visit("dtype", &Reading::dtype, a_choice<Precision>(), ".bin: insist on this type (default: the file's size tells)");
   visit("skip_bytes", &Reading::skip_bytes, an_integer("N", 0), ".bin, with a shape: bytes before the values");
@@ -33,6 +38,10 @@ void for_each_reading_option(Visit visit) {
   visit("drop", &Reading::drop, a_list("NAME,..."), "Text: columns to leave out; * matches anything");
   visit("keep", &Reading::keep, a_list("NAME,..."), "Text: the only columns to read; * matches anything");
   visit("na", &Reading::na, a_list("TEXT,..."), "Text: more spellings of missing");
+  visit("mask", &Reading::mask, some_data(), "NIfTI: the voxels to read (default: all that are not constant)");
+  visit("layer", &Reading::layer, a_text("NAME"), ".h5ad: this layer instead of X");
+  visit("region", &Reading::region, parsed_by("CHR:FROM-TO", &checked_region), "PLINK: only the variants there");
+  visit("min_maf", &Reading::min_maf, a_number("F"), "PLINK: only variants whose rarer allele is at least so frequent");
 }
 
 template <class T>
@@ -41,6 +50,8 @@ bool is_set(const std::optional<T>& field) {
 }
 
 bool is_set(const std::vector<std::string>& field) { return !field.empty(); }
+
+bool is_set(const Data& field) { return is_given(field); }
 
 /// What the table says of a field, apart from its type.
 struct ReadingField {
@@ -88,6 +99,22 @@ Reading second_reading(const Request& request) {
     if (field.is_given(request.with_reading)) field.copy(request.with_reading, reading);
   }
   return reading;
+}
+
+bool takes_by(const Data& data, const Reading& reading) {
+  const bool of_cells = reading.by == VariablesIn::genes || reading.by == VariablesIn::cells;
+  const auto* path = std::get_if<std::string>(&data);
+  return of_cells == (path != nullptr && input_format(*path, reading.format).holds_cells);
+}
+
+std::vector<std::string> files_read(const Data& data, const Reading& reading) {
+  const auto* path = std::get_if<std::string>(&data);
+  if (path == nullptr) return {};
+  const FormatHandler& format = input_format(*path, reading.format);
+  std::vector<std::string> files = format.companions != nullptr ? format.companions(*path) : std::vector<std::string>{};
+  files.push_back(*path == "-" ? "/dev/stdin" : *path);
+  if (const auto* mask = std::get_if<std::string>(&reading.mask)) files.push_back(*mask);
+  return files;
 }
 
 std::string for_second_input(std::string_view text) {

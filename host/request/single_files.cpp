@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/heartbeat.hpp"
 #include "files/room.hpp"
 #include "formats/formats.hpp"
 #include "request/check.hpp"
@@ -12,6 +13,7 @@ namespace corr {
 std::shared_ptr<const Source> read_source(const Runtime& runtime, const Request& request) {
   check_inputs(request);
   if (!request.batch.more_inputs.empty()) throw UsageError("inputs are read one at a time; give only one");
+  const Heartbeat heartbeat(request.options.progress);
   Timeline unreported;
   InputOpener opener(request.options, runtime.threads(), runtime.host_budget(), unreported);
   std::shared_ptr<const Source> source = opener.open(request.input, request.reading, {});

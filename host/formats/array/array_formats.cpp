@@ -146,6 +146,10 @@ void save_array(const Saving& saving, OutputFile& file) {
 
 }  // namespace
 
+std::unique_ptr<Output> create_array_output(const std::string& path, std::function<ArrayFormat(const Job&)> describe) {
+  return std::make_unique<ArrayOutput>(path, std::move(describe));
+}
+
 FormatHandler bin_handler() {
   return {.about = {.name = "bin",
                     .description = "a .bin file",

@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <corr/error.hpp>
 #include <cstdint>
 
+#include "formats/reading/inflater.hpp"
 #include "formats/table/limits.hpp"
 
 namespace corr::table {
@@ -21,35 +20,30 @@ constexpr std::size_t step_bytes = 64 * kib;
 
 class GzipStream : public ByteStream {
  public:
-  explicit GzipStream(std::unique_ptr<ByteStream> packed) : ByteStream(packed->name()), packed_(std::move(packed)) {
-    constexpr int gzip_wrapper = 16;
-    if (inflateInit2(&zlib_, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
-  }
-  ~GzipStream() override { inflateEnd(&zlib_); }
+  explicit GzipStream(std::unique_ptr<ByteStream> packed) : ByteStream(packed->name()), packed_(std::move(packed)) {}
 
  private:
   std::size_t produce(char* out, std::size_t room) override {
     room = std::min<std::size_t>(room, mib);
-    zlib_.next_out = reinterpret_cast<Bytef*>(out);
-    zlib_.avail_out = room;
-    while (zlib_.avail_out == room) {
+    std::size_t made = 0;
+    while (made == 0) {
       const std::string_view input = packed_->peek(step_bytes);
       // Tape and some copying tools pad with zeros after the last member.
       if (!in_member_ && input.find_first_not_of('\0') == std::string_view::npos) {
         if (input.empty()) return finish();
         packed_->skip(input.size());
       } else {
-        inflate_some(input);
+        made = inflate_some(input, {out, room});
       }
     }
-    produced_ += static_cast<Index>(room - zlib_.avail_out);
+    produced_ += static_cast<Index>(made);
     if (produced_ > std::max(freely_expanded_bytes, most_expansion * consumed_)) {
       throw InputError(
-          fmt::format("{}: it expands to over {} and {} times its size, which is the limit; if it really "
-                      "is a table, gunzip it first",
+          fmt::format("{}: it expands to over {} and {} times its size, which is the limit; if that "
+                      "is right, gunzip it first",
                       name(), format_bytes(freely_expanded_bytes), most_expansion));
     }
-    return room - zlib_.avail_out;
+    return made;
   }
 
   /// bgzip writes whole members, so a file cut between two is valid gzip. Only its last, empty member tells.
@@ -60,26 +54,28 @@ class GzipStream : public ByteStream {
         consumed_));
   }
 
-  void inflate_some(std::string_view input) {
-    // bgzip's header has the flag for extra fields, and the first of them is called BC.
-    if (zlib_.total_in == 0) is_bgzip_ = input.size() >= 14 && (input[3] & 4) != 0 && input.substr(12, 2) == "BC";
-    zlib_.next_in = reinterpret_cast<const Bytef*>(input.data());
-    zlib_.avail_in = input.size();
-    const int status = inflate(&zlib_, Z_NO_FLUSH);
-    packed_->skip(input.size() - zlib_.avail_in);
-    consumed_ += static_cast<Index>(input.size() - zlib_.avail_in);
-    if (status != Z_OK && status != Z_STREAM_END) {
-      throw InputError(fmt::format("{}: the gzip data is {} at byte {}; copy or download the file again", name(),
-                                   status == Z_BUF_ERROR ? "cut short" : "damaged", consumed_));
+  std::size_t inflate_some(std::string_view input, std::span<char> room) {
+    if (!in_member_ || consumed_ == 0) {
+      inflater_->reset();
+      // bgzip's header has the flag for extra fields, and the first of them is called BC.
+      is_bgzip_ = input.size() >= 14 && (input[3] & 4) != 0 && input.substr(12, 2) == "BC";
+      awaits_empty_member_ = false;
     }
+    const Inflater::Step step = inflater_->inflate(input, room);
+    packed_->skip(step.consumed);
+    consumed_ += static_cast<Index>(step.consumed);
     // bgzip and `cat a.gz b.gz` write several members.
-    in_member_ = status == Z_OK;
-    awaits_empty_member_ = is_bgzip_ && zlib_.total_out > 0;
-    if (!in_member_) inflateReset(&zlib_);
+    in_member_ = step.state == Inflater::State::unfinished;
+    if (step.state == Inflater::State::damaged || (in_member_ && step.consumed + step.produced == 0)) {
+      throw InputError(fmt::format("{}: the gzip data is {} at byte {}; copy or download the file again", name(),
+                                   in_member_ ? "cut short" : "damaged", consumed_));
+    }
+    awaits_empty_member_ |= is_bgzip_ && step.produced > 0;
+    return step.produced;
   }
 
   std::unique_ptr<ByteStream> packed_;
-  z_stream zlib_{};
+  std::unique_ptr<Inflater> inflater_ = Inflater::make(Inflater::Wrapper::gzip);
   bool in_member_ = true;
   bool is_bgzip_ = false;
   bool awaits_empty_member_ = false;

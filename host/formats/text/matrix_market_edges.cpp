@@ -81,10 +81,4 @@ std::unique_ptr<Output> create_matrix_market_edges(const std::string& path) {
   return std::make_unique<MatrixMarketEdges>(path);
 }
 
-FormatHandler matrix_market_handler() {
-  return {.about = {.name = "mtx", .description = "a Matrix Market file", .writes = {".mtx"}, .gzip = true},
-          .create_edges = create_matrix_market_edges,
-          .holds_one_value = true};
-}
-
 }  // namespace corr

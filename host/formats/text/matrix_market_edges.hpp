@@ -12,6 +12,4 @@ namespace corr {
 /// The header counts the entries, so the file cannot be a pipe.
 std::unique_ptr<Output> create_matrix_market_edges(const std::string& path);
 
-FormatHandler matrix_market_handler();
-
 }  // namespace corr

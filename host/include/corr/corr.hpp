@@ -21,5 +21,6 @@
 #include <corr/request.hpp>
 #include <corr/sinks.hpp>
 #include <corr/source.hpp>
+#include <corr/sparse.hpp>
 #include <corr/text.hpp>
 #include <corr/version.hpp>

@@ -1,0 +1,67 @@
+# The libraries behind the fields' own files. Each is optional: without it, opening such a file says what is missing.
+# None of them is a shared library that corr links, so none slows its start.
+option(CORR_HDF5 "Read .h5 and .h5ad files if HDF5 is there" ON)
+option(CORR_IMAGES "Read and write NIfTI and CIFTI if niftilib and pugixml are there" ON)
+option(CORR_ISAL "Inflate with ISA-L instead of zlib if it is there" ON)
+
+# Sets CORR_<NAME>_FILE to the name under which corr loads the library when it first needs it.
+function(corr_find_lazy_library name header)
+  string(TOUPPER ${name} NAME)
+  find_path(CORR_${NAME}_INCLUDE_DIR ${header} PATH_SUFFIXES hdf5/serial)
+  find_library(CORR_${NAME}_LIBRARY NAMES ${ARGN})
+  if(NOT CORR_${NAME} OR NOT CORR_${NAME}_INCLUDE_DIR OR NOT CORR_${NAME}_LIBRARY)
+    message(STATUS "Building without ${NAME}")
+    return()
+  endif()
+  file(REAL_PATH ${CORR_${NAME}_LIBRARY} file)
+  string(REGEX MATCH "[^/]*\\.so(\\.[0-9]+)?" soname ${file})
+  set(CORR_${NAME}_FILE ${soname} PARENT_SCOPE)
+  if(SKBUILD)
+    # auditwheel carries only what is linked. So a wheel has an empty library that links this one, and corr loads that.
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/stub.cpp CONTENT "")
+    add_library(corr_${name} MODULE ${PROJECT_BINARY_DIR}/stub.cpp)
+    target_link_libraries(corr_${name} PRIVATE -Wl,--no-as-needed ${CORR_${NAME}_LIBRARY})
+    install(TARGETS corr_${name} LIBRARY DESTINATION corr COMPONENT python)
+    set(CORR_STUBS ${CORR_STUBS} corr_${name} PARENT_SCOPE)
+  endif()
+endfunction()
+
+corr_find_lazy_library(hdf5 hdf5.h hdf5_serial hdf5)
+corr_find_lazy_library(isal isa-l/igzip_lib.h isal)
+
+# Of niftilib, corr needs only the headers' layouts.
+find_path(CORR_NIFTI_INCLUDE_DIR nifti/nifti2.h)
+find_path(CORR_PUGIXML_INCLUDE_DIR pugixml.hpp)
+find_library(CORR_PUGIXML_LIBRARY NAMES libpugixml.a pugixml)
+if(CORR_IMAGES AND CORR_NIFTI_INCLUDE_DIR AND CORR_PUGIXML_INCLUDE_DIR AND CORR_PUGIXML_LIBRARY)
+  set(CORR_WITH_IMAGES ON)
+else()
+  message(STATUS "Building without NIfTI and CIFTI")
+endif()
+
+# Takes the sources that cannot be built out of the list, and gives the others their libraries' headers.
+function(corr_fit_format_sources list_name)
+  set(sources ${${list_name}})
+  set(hdf5_pattern "/formats/(hdf5/|cells/(h5ad|tenx_h5))")
+  set(image_pattern "/formats/brain/(cifti|image|nifti|open|voxel)")
+  set(missing "")
+  if(CORR_HDF5_FILE)
+    set(users ${sources})
+    list(FILTER users INCLUDE REGEX ${hdf5_pattern})
+    set_source_files_properties(${users} PROPERTIES COMPILE_OPTIONS -idirafter${CORR_HDF5_INCLUDE_DIR}
+                                                    COMPILE_DEFINITIONS CORR_HDF5_FILE="${CORR_HDF5_FILE}")
+  else()
+    list(FILTER sources EXCLUDE REGEX ${hdf5_pattern})
+    list(APPEND missing CORR_WITHOUT_HDF5)
+  endif()
+  if(NOT CORR_WITH_IMAGES)
+    list(FILTER sources EXCLUDE REGEX ${image_pattern})
+    list(APPEND missing CORR_WITHOUT_IMAGES)
+  endif()
+  if(CORR_ISAL_FILE)
+    set_source_files_properties(formats/reading/inflater.cpp PROPERTIES COMPILE_OPTIONS -idirafter${CORR_ISAL_INCLUDE_DIR}
+                                COMPILE_DEFINITIONS CORR_ISAL_FILE="${CORR_ISAL_FILE}")
+  endif()
+  set_source_files_properties(formats/missing_libraries.cpp PROPERTIES COMPILE_DEFINITIONS "${missing}")
+  set(${list_name} ${sources} PARENT_SCOPE)
+endfunction()
