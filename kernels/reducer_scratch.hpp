@@ -28,12 +28,12 @@ struct PairStore {
 };
 
 /// An entry of a top-k list. The wide one is for float64, and for tiles that carry p.
-struct NarrowEntry {
+struct NarrowListEntry {
   float r;
   std::int32_t col;
   std::int32_t n;
 };
-struct WideEntry {
+struct WideListEntry {
   double r;
   double p;
   std::int32_t col;

@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(reducer_threads, 3)
   bool changed = false;
   for_each_candidate(from, line, cut, [&](bool passes, int partner, T r) {
     const math::KeptPair pair = line.pair(from, partner, r);
-    if constexpr (std::is_same_v<Entry, WideEntry>) {
+    if constexpr (std::is_same_v<Entry, WideListEntry>) {
       list.offer(passes, {pair.r, pair.p, pair.col, pair.n}, lists);
     } else {
       list.offer(passes, {r, pair.col, pair.n}, lists);
@@ -217,7 +217,7 @@ __global__ void read(ListStore lists, ListedPairs which, PValueWish p, math::Kep
   }
   const Entry entry = entries_of<Entry>(lists, list)[index - which.starts[list]];
   math::KeptPair pair{entry.r, math::not_a_number, static_cast<int>(which.first_row + list), entry.col, entry.n};
-  if constexpr (std::is_same_v<Entry, WideEntry>) pair.p = entry.p;
+  if constexpr (std::is_same_v<Entry, WideListEntry>) pair.p = entry.p;
   if (p.wanted) pair.p = student_p(p.student, pair.r, pair.n);
   out[index - which.begin] = pair;
 }
@@ -233,28 +233,30 @@ void offer_to_lists(const ReducedTile& from, const ListStore& lists, Index of_ro
                     cudaStream_t stream) {
   const int rows = of_rows >= 0 ? static_cast<int>(from.tile.rows) : 0;
   const int columns = of_columns >= 0 ? static_cast<int>(from.tile.columns) : 0;
-  const auto kernel = from.tile.f64 ? offer<double, WideEntry>
-                      : lists.wide  ? offer<float, WideEntry>
-                                    : offer<float, NarrowEntry>;
+  const auto kernel = from.tile.f64 ? offer<double, WideListEntry>
+                      : lists.wide  ? offer<float, WideListEntry>
+                                    : offer<float, NarrowListEntry>;
   kernel<<<ceil_div(rows + columns, reducer_warps), reducer_threads, shared_bytes_for(from), stream>>>(
       from, lists, rows, of_rows, columns, of_columns);
 }
 
 void finish_lists(const ListStore& lists, Index count, const math::Filter& filter, cudaStream_t stream) {
   constexpr Index most_shared_bytes = 48 * 1024;
-  (lists.wide ? trim<WideEntry> : trim<NarrowEntry>)<<<ceil_div(count, reducer_warps), reducer_threads, 0, stream>>>(
-      lists, count, filter.sign);
-  const Index bytes = lists.k * static_cast<Index>(lists.wide ? sizeof(WideEntry) : sizeof(NarrowEntry));
+  (lists.wide ? trim<WideListEntry>
+              : trim<NarrowListEntry>)<<<ceil_div(count, reducer_warps), reducer_threads, 0, stream>>>(lists, count,
+                                                                                                       filter.sign);
+  const Index bytes = lists.k * static_cast<Index>(lists.wide ? sizeof(WideListEntry) : sizeof(NarrowListEntry));
   const bool in_shared = bytes <= most_shared_bytes;
   const Index threads = lesser<Index>(ceil_div(lists.k, 4 * warp_size), 16) * warp_size;
-  (lists.wide ? sort<WideEntry> : sort<NarrowEntry>)<<<count, threads, in_shared ? bytes : 0, stream>>>(
+  (lists.wide ? sort<WideListEntry> : sort<NarrowListEntry>)<<<count, threads, in_shared ? bytes : 0, stream>>>(
       lists, filter.sign, in_shared);
 }
 
 void read_lists(const ListStore& lists, const ListedPairs& which, const PValueWish& p, math::KeptPair* out,
                 cudaStream_t stream) {
   const Index blocks = ceil_div(which.end - which.begin, reducer_threads);
-  (lists.wide ? read<WideEntry> : read<NarrowEntry>)<<<blocks, reducer_threads, 0, stream>>>(lists, which, p, out);
+  (lists.wide ? read<WideListEntry> : read<NarrowListEntry>)<<<blocks, reducer_threads, 0, stream>>>(lists, which, p,
+                                                                                                     out);
 }
 
 }  // namespace corr::kernels

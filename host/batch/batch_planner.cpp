@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <tuple>
+#include <utility>
 
 #include "batch/host_members.hpp"
 #include "batch/stack_run.hpp"

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <corr/error.hpp>
+#include <corr/matrix.hpp>
 
 #include "core/heartbeat.hpp"
 

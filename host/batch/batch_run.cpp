@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "batch/batch_planner.hpp"
 #include "batch/host_members.hpp"
 #include "batch/mean_run.hpp"

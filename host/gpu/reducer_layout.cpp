@@ -30,8 +30,8 @@ kernels::RunValues carve_runs(Index rows, Index columns, Carver& carver) {
 kernels::ListStore carve_lists(const Job& job, Index count, Carver& carver) {
   const Index capacity = kernels::ListStore::capacity_for(job.list_size(), job.partners());
   const bool wide = job.precision == Precision::f64 || traits_of(job.method).p_values == math::PValues::in_tile;
-  return {.entries = wide ? static_cast<void*>(carver.take<kernels::WideEntry>(count * capacity))
-                          : carver.take<kernels::NarrowEntry>(count * capacity),
+  return {.entries = wide ? static_cast<void*>(carver.take<kernels::WideListEntry>(count * capacity))
+                          : carver.take<kernels::NarrowListEntry>(count * capacity),
           .wide = wide,
           .k = static_cast<int>(job.list_size()),
           .capacity = static_cast<int>(capacity),

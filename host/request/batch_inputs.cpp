@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <corr/text.hpp>
 
+#include <utility>
+
 #include "core/heartbeat.hpp"
 #include "request/arrays.hpp"
 #include "source/slice.hpp"
