@@ -87,8 +87,8 @@ TEST(BinHeader, NeverGuesses) {
   EXPECT_THAT(parsing_bin({Index{1} << 31, Index{1} << 31}, 8), refused_with("--shape"));
   EXPECT_THAT(parsing_bin({3, 5}, 8 + 60, {.dtype = Precision::f64}), refused_with("leave out --dtype"));
   EXPECT_THAT(parsing_bin({3, 5}, 8 + 60, {.shape = Shape{3, 5}}), refused_with("leave out --shape"));
-  EXPECT_THAT(parsing_bin({3, 5}, 60, {.shape = Shape{3, 5}, .skip_bytes = 100, .shape_flag = "--with-shape"}),
-              ThrowsMessage<InputError>(AllOf(HasSubstr("160 bytes"), HasSubstr("--with-shape"))));
+  EXPECT_THAT(parsing_bin({3, 5}, 60, {.shape = Shape{3, 5}, .skip_bytes = 100}),
+              ThrowsMessage<InputError>(AllOf(HasSubstr("160 bytes"), HasSubstr("--shape"))));
 }
 
 }  // namespace
