@@ -4,6 +4,7 @@ add_subdirectory(bench)
 file(GLOB sources CONFIGURE_DEPENDS arguments/*.cpp commands/*.cpp terminal/*.cpp)
 add_library(corr_app STATIC ${sources})
 corr_precompile(corr_app)
+corr_unite_folders(corr_app)
 target_include_directories(corr_app PUBLIC .)
 target_link_libraries(corr_app PUBLIC corr_library corr_bench PRIVATE CLI11::CLI11)
 

@@ -13,6 +13,7 @@ endif()
 corr_fit_format_sources(sources)
 add_library(corr_library STATIC ${sources})
 corr_precompile(corr_library)
+corr_unite_folders(corr_library)
 target_include_directories(corr_library PUBLIC include ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(corr_library SYSTEM PRIVATE ${CORR_STB_INCLUDE_DIR})
 target_link_libraries(corr_library

@@ -16,6 +16,7 @@ function(corr_add_tests name)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support)
   target_precompile_headers(${name} REUSE_FROM test_support)
+  corr_unite_folders(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
 

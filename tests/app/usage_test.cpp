@@ -18,7 +18,7 @@ TEST_F(Usage, BadValuesNameTheirFlag) {
                                      {"--top-k 1.5", "--top-k"},
                                      {"--threshold nan", "--threshold"},
                                      {"--threshold 1.5", "threshold"},
-                                     {"--fdr 2", "FDR"},
+                                     {"--fdr 2", "--fdr"},
                                      {"--shape 3", "--shape"},
                                      {"--shape 0x4", "--shape"},
                                      {"--threads -1", "--threads"},

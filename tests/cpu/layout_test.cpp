@@ -21,10 +21,11 @@ TEST(BlockGrid, CoversEachPairOfADiagonalTileOnceWithinItsBounds) {
   for (const Index rows : {1, 17, 385, 1000}) {
     for (const int threads : {1, 16}) {
       const MemorySource source = shaped(rows, 5000);
-      const BlockGrid grid(make_job(source, nullptr, {}), {.threads = threads, .panel_rows = rows, .tile_buffers = 1});
+      const Job job = make_job(source, nullptr, {});
+      const BlockGrid grid(job, {.threads = threads, .panel_rows = rows, .tile_buffers = 1});
       const Panel panel{0, {0, rows}};
       Index pairs = 0;
-      for (const BlockGrid::Cell& cell : grid.cells({panel, panel, true}, panel.rows, {})) {
+      for (const BlockGrid::Cell& cell : grid.cells({panel, panel, true}, panel.rows, Neighbourhood(job))) {
         EXPECT_LE(cell.rows.size(), grid.most_rows());
         EXPECT_LE(cell.columns.size(), grid.most_columns());
         EXPECT_TRUE(cell.rows == cell.columns || cell.rows.end <= cell.columns.begin);
@@ -37,10 +38,11 @@ TEST(BlockGrid, CoversEachPairOfADiagonalTileOnceWithinItsBounds) {
 
 TEST(BlockGrid, KeepsItsCutsWhenOnlySomeRowsAreWanted) {
   const MemorySource source = shaped(2000, 100);
-  const BlockGrid grid(make_job(source, nullptr, {}), {.panel_rows = 1000, .tile_buffers = 1});
+  const Job job = make_job(source, nullptr, {});
+  const BlockGrid grid(job, {.panel_rows = 1000, .tile_buffers = 1});
   const Tile tile{{0, {0, 1000}}, {1, {1000, 2000}}};
-  const std::vector<BlockGrid::Cell> all = grid.cells(tile, tile.left.rows, {});
-  const std::vector<BlockGrid::Cell> last = grid.cells(tile, {998, 999}, {});
+  const std::vector<BlockGrid::Cell> all = grid.cells(tile, tile.left.rows, Neighbourhood(job));
+  const std::vector<BlockGrid::Cell> last = grid.cells(tile, {998, 999}, Neighbourhood(job));
   ASSERT_FALSE(last.empty());
   EXPECT_LT(last.size(), all.size());
   EXPECT_EQ(last.back().rows, all.back().rows);
@@ -49,9 +51,10 @@ TEST(BlockGrid, KeepsItsCutsWhenOnlySomeRowsAreWanted) {
 
 TEST(BlockGrid, SharesAFewLongRowsAmongTheThreads) {
   const MemorySource source = shaped(40, 1'000'000);
-  const BlockGrid grid(make_job(source, nullptr, {}), {.threads = 8, .panel_rows = 40, .tile_buffers = 1});
+  const Job job = make_job(source, nullptr, {});
+  const BlockGrid grid(job, {.threads = 8, .panel_rows = 40, .tile_buffers = 1});
   const Panel panel{0, {0, 40}};
-  EXPECT_GE(grid.cells({panel, panel, true}, panel.rows, {}).size(), 8);
+  EXPECT_GE(grid.cells({panel, panel, true}, panel.rows, Neighbourhood(job)).size(), 8);
 }
 
 TEST(BackendBytes, NeverShrinkWhenThePlanGrows) {

@@ -51,7 +51,7 @@ TEST(NpyHeader, NamesTheCauseOfARefusal) {
   EXPECT_THAT(parsing_npy(npy_with("{'descr': '<f4'}")), refused_with("shape"));
   EXPECT_THAT(parsing_npy(npy_with("{}  ", 4)), refused_with("version 4"));
   EXPECT_THAT(parsing_npy("PK\3\4 and so on"), refused_with(".npz"));
-  EXPECT_THAT(parsing_npy("1,2,3\n4,5,6\n"), refused_with("--format"));
+  EXPECT_THAT(parsing_npy("1,2,3\n4,5,6\n"), refused_with("name its format"));
 }
 
 TEST(NpyHeader, RefusesAFileCutAtAnyByte) {
@@ -82,13 +82,13 @@ TEST(BinHeader, TheSizeTellsTheType) {
 }
 
 TEST(BinHeader, NeverGuesses) {
-  EXPECT_THAT(parsing_bin({3, 5}, 8 + 61), refused_with("--shape"));
-  EXPECT_THAT(parsing_bin({5, 0}, 8), refused_with("--shape"));
-  EXPECT_THAT(parsing_bin({Index{1} << 31, Index{1} << 31}, 8), refused_with("--shape"));
-  EXPECT_THAT(parsing_bin({3, 5}, 8 + 60, {.dtype = Precision::f64}), refused_with("leave out --dtype"));
-  EXPECT_THAT(parsing_bin({3, 5}, 8 + 60, {.shape = Shape{3, 5}}), refused_with("leave out --shape"));
+  EXPECT_THAT(parsing_bin({3, 5}, 8 + 61), refused_with("give shape=MxN"));
+  EXPECT_THAT(parsing_bin({5, 0}, 8), refused_with("give shape=MxN"));
+  EXPECT_THAT(parsing_bin({Index{1} << 31, Index{1} << 31}, 8), refused_with("give shape=MxN"));
+  EXPECT_THAT(parsing_bin({3, 5}, 8 + 60, {.dtype = Precision::f64}), refused_with("leave out dtype"));
+  EXPECT_THAT(parsing_bin({3, 5}, 8 + 60, {.shape = Shape{3, 5}}), refused_with("leave out shape"));
   EXPECT_THAT(parsing_bin({3, 5}, 60, {.shape = Shape{3, 5}, .skip_bytes = 100}),
-              ThrowsMessage<InputError>(AllOf(HasSubstr("160 bytes"), HasSubstr("--shape"))));
+              ThrowsMessage<InputError>(AllOf(HasSubstr("160 bytes"), HasSubstr("skip_bytes"))));
 }
 
 }  // namespace
