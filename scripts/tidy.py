@@ -1,63 +1,54 @@
 """Runs clang-tidy on the given sources: tidy.py BUILD_FOLDER FILE...
 
-Nearly all of clang-tidy's time goes into the standard headers, so a folder's files are checked as one unit. Where
-their private names clash, the unit is split.
+Nearly all of clang-tidy's time goes into the standard headers, so it checks the units in which the build unites a
+folder's sources.
 """
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
-import tempfile
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-CLANG_TIDY = ["clang-tidy-14", "--quiet"]
-Flags = tuple[str, ...]
+
+def clang_flags(command: str) -> list[str]:
+    words = shlex.split(command)
+    if "-include" in words:  # clang cannot load g++'s precompiled header.
+        del words[words.index("-include") : words.index("-include") + 2]
+    return [word for word in words[1 : words.index("-o")] if not word.startswith("-mtls-dialect")]
 
 
-def compiler_flags(build: Path) -> dict[Path, Flags]:
-    flags = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
-        if "-include" in words:  # clang cannot load g++'s precompiled header.
-            del words[words.index("-include") : words.index("-include") + 2]
-        flags[Path(entry["file"]).resolve()] = tuple(words[1 : words.index("-o")])
-    return flags
+def sources_in(unit: Path) -> set[Path]:
+    if unit.parent.name != "Unity":
+        return {unit}
+    return {Path(name).resolve() for name in re.findall(r'#include "(.*)"', unit.read_text())}
 
 
 def findings(build: Path, arguments: list[str]) -> str:
-    done = subprocess.run([*CLANG_TIDY, *arguments], cwd=build, capture_output=True, text=True, check=False)
+    done = subprocess.run(["clang-tidy-14", "--quiet", *arguments], cwd=build, capture_output=True, text=True)
     return f"{done.stdout}{done.stderr}exit status {done.returncode}\n" if done.returncode else ""
-
-
-def check(build: Path, files: list[Path], flags: Flags) -> str:
-    # For a file that this build leaves out, clang-tidy borrows a neighbour's flags.
-    if not flags:
-        return findings(build, ["-p", str(build), *map(str, files)])
-    if len(files) == 1:
-        return findings(build, [str(files[0]), "--", *flags])
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=build) as unit:
-        unit.writelines(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files)
-        unit.flush()
-        text = findings(build, [unit.name, "--", *flags])
-    if "clang-diagnostic-error" not in text:
-        return text
-    half = len(files) // 2
-    return check(build, files[:half], flags) + check(build, files[half:], flags)
 
 
 def main() -> int:
     build, *files = (Path(argument).resolve() for argument in sys.argv[1:])
-    flags_of = compiler_flags(build)
-    units = defaultdict(list)
-    for file in files:
-        units[file.parent, flags_of.get(file, ())].append(file)
+    config = f"--config-file={Path(__file__).resolve().parents[1] / '.clang-tidy'}"
+    unchecked = set(files)
+    runs = []
+    entries = json.loads((build / "compile_commands.json").read_text())
+    for entry in entries:
+        unit = Path(entry["file"]).resolve()
+        if unchecked & (sources := sources_in(unit)):
+            unchecked -= sources
+            runs.append([config, str(unit), "--", *clang_flags(entry["command"])])
+    # What this build leaves out, such as the fuzz targets, borrows the library's flags.
+    library = next(entry for entry in entries if "corr_library.dir" in entry["command"])
+    runs += [[config, str(file), "--", *clang_flags(library["command"])] for file in sorted(unchecked)]
     failed = False
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for text in pool.map(lambda key: check(build, units[key], key[1]), units):
+        for text in pool.map(lambda arguments: findings(build, arguments), runs):
             print(text, end="", flush=True)
             failed |= bool(text)
     return int(failed)

@@ -10,8 +10,8 @@ namespace {
 
 // A sum drops each term below half a unit in its last place, so n terms after a spike can cost n * 2^-24 in float32.
 // Chunks are therefore summed apart, the chunks of a stretch in T, and the stretches in float64.
-constexpr Index chunk_length = 320;
-constexpr Index stretch_length = 64 * chunk_length;
+constexpr Index float32_chunk = 320;
+constexpr Index stretch_length = 64 * float32_chunk;
 
 struct TermSums {
   double terms;
@@ -104,9 +104,9 @@ void UnitRows<T>::make_nan(Index place) const {
 
 template <class T>
 void UnitRows<T>::multiply_stretch(const PairBlock<T>& block, Range stretch) const {
-  for (Index index = 0; index < stretch.pieces(chunk_length); ++index) {
+  for (Index index = 0; index < stretch.pieces(float32_chunk); ++index) {
     block.stop_if_cancelled();
-    const Range chunk = stretch.piece(index, chunk_length);
+    const Range chunk = stretch.piece(index, float32_chunk);
     const auto part_of = [&](Range places) {
       return MatrixView<const T>{values_[places.begin] + chunk.begin, places.size(), chunk.size(), values_.stride};
     };

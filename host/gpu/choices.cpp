@@ -5,13 +5,13 @@
 namespace corr::gpu {
 namespace {
 
-constexpr Index block_side = 128;
+constexpr Index fused_block_side = 128;
 
 /// A part of few blocks cannot fill the GPU, so split-K sums several stretches of its rows side by side.
 Index splits_for_cublas(Index rows, Index columns, Index depth) {
   constexpr Index blocks_at_once = 128;
-  const Index blocks =
-      ceil_div(std::min(rows, most_part_rows), block_side) * ceil_div(std::min(columns, most_part_columns), block_side);
+  const Index blocks = ceil_div(std::min(rows, most_part_rows), fused_block_side) *
+                       ceil_div(std::min(columns, most_part_columns), fused_block_side);
   const Index room = blocks_at_once / blocks;
   return room >= 8 && depth >= 8192 ? std::min(room, depth / 1024) : 1;
 }
@@ -45,8 +45,8 @@ class FusedCost {
 
  private:
   static Index blocks_of(Index rows, Index columns, bool diagonal) {
-    const Index down = ceil_div(rows, block_side);
-    return down * ceil_div(columns, block_side) - (diagonal ? down * (down - 1) / 2 : 0);
+    const Index down = ceil_div(rows, fused_block_side);
+    return down * ceil_div(columns, fused_block_side) - (diagonal ? down * (down - 1) / 2 : 0);
   }
 
   [[nodiscard]] Index waves(Index blocks, Index splits) const {

@@ -32,7 +32,7 @@ Index most_entries(const SparseEncoding& encoding, Range rows, Index panel_rows)
   return most;
 }
 
-Index encoded_bytes(const Source& source, Index panel_rows) {
+Index bytes_of_one_side(const Source& source, Index panel_rows) {
   if (!needs_decoding(source)) return 0;
   const SourceInfo& info = source.info();
   const Index rows = std::min(panel_rows, info.rows);
@@ -82,7 +82,8 @@ std::span<const double> observation_scales(const Source& source) {
 }
 
 Index encoded_bytes(const Job& job, Index panel_rows) {
-  return std::max(encoded_bytes(*job.left, panel_rows), job.symmetric ? 0 : encoded_bytes(*job.right, panel_rows));
+  return std::max(bytes_of_one_side(*job.left, panel_rows),
+                  job.symmetric ? 0 : bytes_of_one_side(*job.right, panel_rows));
 }
 
 bool shares_decoded_rows(const Job& job) { return is_gap_free(*job.left) && is_gap_free(*job.right); }

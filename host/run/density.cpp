@@ -16,7 +16,7 @@ using math::Bins;
 using math::PairRank;
 
 /// The bin that holds the cut.
-struct Bracket {
+struct CutBin {
   /// Its strengths are from `least` to below `end`.
   double least = 0;
   double end = 0;
@@ -25,7 +25,7 @@ struct Bracket {
   Index kept = 0;
 };
 
-Bracket bracket_cut(const Histogram& histogram, const std::vector<Index>& counts, Index wanted) {
+CutBin bracket_cut(const Histogram& histogram, const std::vector<Index>& counts, Index wanted) {
   for (int bin = Bins::count - 1; bin >= 0; --bin) {
     if (counts[bin] >= wanted) {
       return {std::max(histogram.bins.start(bin), histogram.filter.least_strength), histogram.bins.start(bin + 1),
@@ -37,13 +37,13 @@ Bracket bracket_cut(const Histogram& histogram, const std::vector<Index>& counts
 }
 
 /// Whether the result's type has only one value in the bracket, so that all its pairs tie.
-bool is_one_value(const Bracket& bracket, Precision precision) {
+bool is_one_value(const CutBin& bracket, Precision precision) {
   const int unused_bits = precision == Precision::f32 ? DBL_MANT_DIG - FLT_MANT_DIG : 0;
   return math::key_of(bracket.end) <= math::key_of(bracket.least) + (Index{1} << unused_bits);
 }
 
 /// The narrowest bins that cover the bracket and leave the last one to what lies above it.
-Bins divide(const Bracket& bracket) {
+Bins divide(const CutBin& bracket) {
   const Index first = math::key_of(std::max(bracket.least, -DBL_MAX));
   const Index last = math::key_of(bracket.end) - 1;
   int shift = 0;
@@ -51,7 +51,7 @@ Bins divide(const Bracket& bracket) {
   return {shift, first >> shift};
 }
 
-PairRank rank_bracket(const Execution& run, TileFlow& flow, math::Filter filter, Bracket bracket) {
+PairRank rank_bracket(const Execution& run, TileFlow& flow, math::Filter filter, CutBin bracket) {
   const bool all_tie = is_one_value(bracket, run.job.precision);
   std::vector<PairRank> ranks;
   std::mutex mutex;
@@ -89,7 +89,7 @@ std::optional<PairRank> find_density_cut(const Execution& run, TileFlow& flow, d
   // A vector holds up to three times its size while it grows.
   const Index most_ranked =
       std::clamp<Index>(run.plan.spare_host_bytes / (3 * Index{sizeof(PairRank)}), Bins::count, 16 * mib);
-  Bracket bracket = bracket_cut(histogram, counts, wanted);
+  CutBin bracket = bracket_cut(histogram, counts, wanted);
   while (bracket.pairs > most_ranked && !is_one_value(bracket, run.job.precision)) {
     histogram.filter.least_strength = bracket.least;
     histogram.bins = divide(bracket);

@@ -12,7 +12,7 @@ namespace corr {
 namespace {
 
 /// Stays in a core's cache, and is still 32 observations of a thousand variables of a column-major source.
-constexpr Index buffered_values = 32 * 1024;
+constexpr Index transformed_at_once = 32 * 1024;
 
 /// A transform maps finite values to a finite one, or else they are outside its domain.
 struct Rule {
@@ -73,7 +73,7 @@ TransformedSource::TransformedSource(const Source& original, Transform transform
   }
   info_.type = Precision::f64;
   info_.read_buffer_bytes +=
-      std::min(info_.rows * info_.columns, buffered_values + lag * std::min(info_.rows, buffered_values)) *
+      std::min(info_.rows * info_.columns, transformed_at_once + lag * std::min(info_.rows, transformed_at_once)) *
       Index{sizeof(double)};
   info_.columns -= lag;
   std::vector<std::string>& names = info_.observation_names;
@@ -83,7 +83,7 @@ TransformedSource::TransformedSource(const Source& original, Transform transform
 void TransformedSource::read(Range rows, Range columns, void* out, Index stride) const {
   if (rows.empty() || columns.empty()) return;
   const Rule& rule = rule_of(transform_);
-  const Pieces pieces(rows, columns, buffered_values, Pieces::preference_of(info_));
+  const Pieces pieces(rows, columns, transformed_at_once, Pieces::preference_of(info_));
   Matrix<double> buffer(pieces[0].rows.size(), pieces[0].columns.size() + rule.lag);
   for (Index index = 0; index < pieces.count(); ++index) {
     const auto [some, part] = pieces[index];

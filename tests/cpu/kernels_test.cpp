@@ -37,7 +37,8 @@ Matrix<double> awkward_rows(Index rows, Index columns) {
 
 template <class T>
 void expect_like_reference(const Matrix<double>& x, Method method) {
-  SCOPED_TRACE(testing::Message() << name_of(method) << ", " << x.rows() << " x " << x.columns() << ", " << sizeof(T));
+  SCOPED_TRACE(::testing::Message() << name_of(method) << ", " << x.rows() << " x " << x.columns() << ", "
+                                    << sizeof(T));
   const Options options{.method = method, .device = Device::cpu};
   const MemorySource source(x, "x");
   Job job = make_job(source, nullptr, options);

@@ -11,7 +11,7 @@
 namespace corr {
 namespace {
 
-using Header = std::array<std::uint32_t, 2>;
+using BinHeader = std::array<std::uint32_t, 2>;
 
 ArrayLayout layout_of(Shape shape, Precision type, Index offset) {
   return {element_type_of(type), shape.rows, shape.columns, offset};
@@ -56,7 +56,7 @@ ArrayLayout parse_bin_header(std::string_view head, Index file_bytes, const BinO
   if (std::ssize(head) < bin_header_bytes) {
     throw InputError(fmt::format("{} bytes are too few for a header; {}", file_bytes, pointer));
   }
-  Header header{};
+  BinHeader header{};
   std::memcpy(header.data(), head.data(), sizeof header);
   const Shape shape{header[0], header[1]};
   if (const auto layout = fit(shape, options.dtype, bin_header_bytes, file_bytes)) return *layout;
@@ -78,7 +78,7 @@ std::string make_bin_header(Shape shape) {
   if (!std::in_range<std::uint32_t>(shape.rows) || !std::in_range<std::uint32_t>(shape.columns)) {
     throw UsageError(fmt::format("a .bin header cannot hold {} x {}; write an .npy file", shape.rows, shape.columns));
   }
-  const Header header{static_cast<std::uint32_t>(shape.rows), static_cast<std::uint32_t>(shape.columns)};
+  const BinHeader header{static_cast<std::uint32_t>(shape.rows), static_cast<std::uint32_t>(shape.columns)};
   return {reinterpret_cast<const char*>(header.data()), sizeof header};
 }
 
