@@ -56,11 +56,11 @@ def peers_chart(panels: dict[str, list[Row]], caption: str, path: Path) -> None:
     save(figure, path)
 
 
-def timeline_chart(spans: list[dict[str, Any]], title: str, path: Path) -> None:
+def timeline_chart(spans: dict[str, list[list[float]]], title: str, path: Path) -> None:
     figure = Figure(figsize=(9, 2.6), layout="constrained")
     axes = figure.subplots()
     for lane, (colour, phases) in enumerate(LANES.values()):
-        active = [(span["begin_ms"], span["end_ms"] - span["begin_ms"]) for span in spans if span["phase"] in phases]
+        active = [(begin, end - begin) for phase in phases for begin, end in spans.get(phase, [])]
         axes.broken_barh(active, (lane - 0.35, 0.7), color=colour, linewidth=0.3)
     axes.set_yticks(range(len(LANES)), list(LANES))
     axes.set(xlim=(0, None), ylim=(len(LANES) - 0.5, -0.5), xlabel="ms")

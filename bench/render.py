@@ -25,19 +25,30 @@ def markdown_table(columns: dict[str, list[str]]) -> list[str]:
     return ["| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines]
 
 
+def comparison(row: Row) -> str:
+    """The first caller against the fastest peer. A case that failed or was wrong says so instead."""
+    if row.failure or row.wrong():
+        return row.verdict()
+    if not row.peers:
+        return ""
+    speed_up = row.peers[row.best_peer()].ms / next(iter(row.ours.values())).ms
+    factor, word = (speed_up, "faster") if speed_up >= 1 else (1 / speed_up, "slower")
+    return f"{factor:,.0f}x {word}" if factor >= 100 else f"{factor:.1f}x {word}"
+
+
 def suite_text(name: str, rows: list[Row]) -> str:
     table = markdown_table(
         {
             "Case": [row.case for row in rows],
             "corr": [format_timings(row.ours) for row in rows],
             "Against": [format_timings(row.peers) for row in rows],
-            "Ratio": [row.format_ratios() for row in rows],
-            "Target": [str(row.target or "") for row in rows],
-            "Verdict": [row.verdict() for row in rows],
-            "Largest error": [row.format_error() for row in rows],
+            "corr is": [comparison(row) for row in rows],
+            "corr's error": [row.format_error() for row in rows],
+            "Best peer's error": [row.format_peer_error() for row in rows],
         }
     )
-    notes = [f"- {note}." for note in dict.fromkeys(row.note for row in rows) if note]
+    remarks = [row.note for row in rows] + [f"{row.case}: {row.memory}" for row in rows if row.memory]
+    notes = [f"- {remark}." for remark in dict.fromkeys(remarks) if remark]
     return "\n".join([f"{SUITES[name].__doc__} (`bench/run.py {name}`)", "", *table, *(notes and ["", *notes])])
 
 

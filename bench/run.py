@@ -50,6 +50,10 @@ def print_row(row: Row, with_phases: bool) -> None:
     error, target = row.format_error(), f"target {row.target}" if row.target else ""
     parts = [format_timings(row.ours), format_timings(row.peers), row.format_ratios(), error and f"error {error}"]
     print(f"  {row.case}: " + " | ".join(filter(None, [*parts, target, row.verdict()])))
+    if peer_error := row.format_peer_error():
+        print(f"      {row.best_peer()}'s error is {peer_error}")
+    if row.memory:
+        print(f"      {row.memory}; the target is under {row.memory.most:g}x")
     if row.note:
         print(f"      {row.note}")
     for timing in row.ours.values():

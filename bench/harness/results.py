@@ -26,6 +26,18 @@ class Target:
         return f"{self.value:,g}x faster" if self.kind == "faster" else f"within {self.value:g}x"
 
 
+@dataclass(frozen=True)
+class Ceiling:
+    """Peak memory as a multiple of what `of` names, which must stay under `most`."""
+
+    measured: float
+    most: float
+    of: str
+
+    def __str__(self) -> str:
+        return f"Peak memory is {self.measured:.2f}x {self.of}"
+
+
 @dataclass
 class Timing:
     ms: float
@@ -46,7 +58,7 @@ class Row:
     details: dict[str, Any] = field(default_factory=dict)
     case: str = ""
     failure: str = ""
-    shows_peer_errors: bool = False
+    memory: Ceiling | None = None
 
     def best_peer(self) -> str:
         return min(self.peers, key=lambda name: self.peers[name].ms)
@@ -66,6 +78,8 @@ class Row:
         ]
 
     def met(self) -> bool | None:
+        if self.memory and self.memory.measured >= self.memory.most:
+            return False
         if not self.target or not self.ours:
             return None
         caller = next(iter(self.ours))
@@ -92,8 +106,11 @@ class Row:
 
     def format_error(self) -> str:
         errors = [timing.error for timing in self.ours.values() if timing.error is not None]
-        of_peers = [f"; {name} {peer.error:.0e}" for name, peer in self.peers.items() if self.shows_peer_errors]
-        return f"{max(errors):.0e}" + "".join(of_peers) if errors else ""
+        return f"{max(errors):.0e}" if errors else ""
+
+    def format_peer_error(self) -> str:
+        error = self.peers[self.best_peer()].error if self.peers else None
+        return "" if error is None else f"{error:.0e}"
 
 
 def format_ms(ms: float) -> str:
@@ -112,8 +129,11 @@ class SuiteResult:
 
 
 def _row_from(fields: dict[str, Any]) -> Row:
-    timings = {side: {name: Timing(**timing) for name, timing in fields[side].items()} for side in ("ours", "peers")}
-    return Row(**{**fields, **timings, "target": fields["target"] and Target(**fields["target"])})
+    timings = {
+        side: {name: Timing(**timing) for name, timing in fields.get(side, {}).items()} for side in ("ours", "peers")
+    }
+    parts = {name: kind(**fields[name]) for name, kind in (("target", Target), ("memory", Ceiling)) if name in fields}
+    return Row(**{**fields, **timings, **parts})
 
 
 def load(path: Path) -> dict[str, SuiteResult]:
@@ -121,8 +141,18 @@ def load(path: Path) -> dict[str, SuiteResult]:
     return {name: SuiteResult(suite["machine"], [*map(_row_from, suite["rows"])]) for name, suite in suites.items()}
 
 
+def _brief(value: Any) -> Any:
+    """Four digits of each number, and neither empty fields nor profiles, which are for whoever runs the benchmark."""
+    if isinstance(value, dict):
+        return {key: _brief(item) for key, item in value.items() if key != "profile" and item not in (None, "", {})}
+    if isinstance(value, list):
+        return [*map(_brief, value)]
+    return float(f"{value:.4g}") if isinstance(value, float) else value
+
+
 def merge(path: Path, name: str, result: SuiteResult) -> None:
     """Replaces one suite in the file and keeps the others."""
     suites = json.loads(path.read_text()) if path.exists() else {}
-    suites[name] = asdict(result)
-    path.write_text(json.dumps(suites, indent=1) + "\n")
+    suites[name] = _brief(asdict(result))
+    lines = (f"{json.dumps(title)}:{json.dumps(suite, separators=(',', ':'))}" for title, suite in suites.items())
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -67,7 +67,7 @@ def everyday(bench: Bench) -> Cases:
 
 
 def _against_tf32(bench: Bench, recipe: Recipe) -> Row:
-    row = Row(_timed(bench, recipe, ON_GPU), target=Target("faster", 1), shows_peer_errors=True)
+    row = Row(_timed(bench, recipe, ON_GPU), target=Target("faster", 1))
     if bench.with_peers:
         x = bench.data(recipe).x
         row.peers["TF32"] = repeat(partial(peers.torch_tf32, peers.to_gpu(x)), BRIEF, Sample.of(x).matrix_error)

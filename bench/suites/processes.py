@@ -4,6 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
+from typing import Any
 
 import numpy as np
 
@@ -50,11 +51,24 @@ def _better(first: Timing, second: Timing) -> Timing:
     return Timing(best.ms, 2, max(first.error or 0, second.error or 0), best.profile)
 
 
+def _busy_spans(timeline: list[dict[str, Any]]) -> dict[str, list[list[float]]]:
+    """Each phase's spans as [begin, end], joined where a picture of the whole run would show no gap."""
+    unseen = max(span["end_ms"] for span in timeline) / 1000
+    phases: dict[str, list[list[float]]] = {}
+    for span in sorted(timeline, key=lambda span: span["begin_ms"]):
+        spans = phases.setdefault(span["phase"], [])
+        if spans and span["begin_ms"] - spans[-1][1] < unseen:
+            spans[-1][1] = max(spans[-1][1], span["end_ms"])
+        else:
+            spans.append([span["begin_ms"], span["end_ms"]])
+    return phases
+
+
 def _file_to_file(bench: Bench, recipe: Recipe, target: Target | None) -> Row:
     sample = Sample.of(bench.data(recipe).x)
     first, _ = _corr(bench, recipe, sample)
     second, report = _corr(bench, recipe, sample)
-    row = Row({COMMAND: _better(first, second)}, target=target, details={"timeline": report["timeline"]})
+    row = Row({COMMAND: _better(first, second)}, target=target, details={"timeline": _busy_spans(report["timeline"])})
     if not bench.with_peers:
         return row
     modules = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.bench import Bench, Cases
-from harness.results import Row, Target, Timing, format_timings
+from harness.results import Ceiling, Row, Target, Timing, format_timings
 from harness.timing import run_process
 
 READ_CSV = Path(__file__).parent.parent / "read_csv.py"
@@ -27,9 +27,8 @@ def _read_csv(bench: Bench) -> Row:
     times = {name: Timing(ms) for name, ms in figures["ms"].items()}
     row = Row({"read phase": times.pop("corr")}, {"pandas": times.pop("pandas")}, Target("faster", 5))
     peak = figures["peak_bytes"] / figures["matrix_bytes"]
-    verdict = "met" if peak < PEAK_MATRICES else "missed"
+    row.memory = Ceiling(peak, PEAK_MATRICES, "the parsed matrix")
     row.note = f"The file has {figures['file_bytes'] / 1e6:,.0f} MB"
-    row.note += f". Peak memory is {peak:.2f}x the parsed matrix; the target, under {PEAK_MATRICES}x, is {verdict}"
     row.note += f". Other readers: {format_timings(times)}" if times else ""
     return row
 
@@ -40,8 +39,8 @@ def tables(bench: Bench) -> Cases:
 
 
 def _forum(bench: Bench) -> Row:
-    text, report = _run(bench, [bench.program, "bench", "forum", "--quiet"], "--report")
-    return Row(details={"text": text, "report": report})
+    text, _ = _run(bench, [bench.program, "bench", "forum", "--quiet"], "--report")
+    return Row(details={"text": text})
 
 
 def _memory(bench: Bench) -> Row:

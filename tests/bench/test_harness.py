@@ -67,6 +67,10 @@ def test_the_verdict_is_against_the_fastest_peer(target, ours, verdict):
     assert Row(ours, {"slow": Timing(100), "fast": Timing(10)}, target).verdict() == verdict
 
 
+def test_too_much_memory_misses_the_target():
+    assert Row({CPP: Timing(1)}, {}, Target("under", 2), memory=results.Ceiling(2.5, 2, "x")).verdict() == "missed"
+
+
 def test_a_suite_that_runs_again_replaces_only_itself_in_the_docs(tmp_path):
     machine = {"gpu": "G", "cpu": "C", "date": "D", "peers": "P"}
     path, page = tmp_path / "results.json", tmp_path / "page.md"
@@ -76,7 +80,7 @@ def test_a_suite_that_runs_again_replaces_only_itself_in_the_docs(tmp_path):
         results.merge(path, name, SuiteResult(machine, [row]))
     render.fill(page, render.texts(results.load(path)))
     lines = page.read_text().splitlines()
-    assert "| gpu | C++ 4 ms | peer 8 ms | 2.00x | 3x faster | missed |" in lines
-    assert "| cpu | C++ 2 ms | peer 8 ms | 4.00x | 3x faster | met |" in lines
+    assert "| gpu | C++ 4 ms | peer 8 ms | 2.0x faster |" in lines
+    assert "| cpu | C++ 2 ms | peer 8 ms | 4.0x faster |" in lines
     assert "stale" not in lines
     assert (lines[0], lines[-1]) == ("before", "after")
