@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <corr/error.hpp>
+#include <corr/merging.hpp>
 #include <cstring>
 #include <mutex>
 
@@ -14,7 +15,20 @@ constexpr Index few_observations = 10;
 
 using Pairs = std::span<const math::KeptPair>;
 
+std::string describe_thin_edges(Index thin, Index edges) {
+  return fmt::format(
+      "because of gaps, {} of the {} edges rest on fewer than {} observations; a higher minimum overlap would leave "
+      "them out",
+      thin, edges, few_observations);
+}
+
 }  // namespace
+
+std::optional<std::string> warning_of_short_overlaps(std::span<const std::int32_t> n, Index observations) {
+  const Index thin =
+      std::ranges::count_if(n, [&](Index count) { return count < std::min(few_observations, observations); });
+  return thin > 0 ? std::optional(describe_thin_edges(thin, std::ssize(n))) : std::nullopt;
+}
 
 EdgeOutlet::EdgeOutlet(const Execution& run, Edge* staging, const Discoveries* discoveries,
                        const std::optional<LastCriteria>& criteria)
@@ -125,11 +139,7 @@ void EdgeOutlet::deliver_batch(const Read& read, Range pairs) {
 
 void EdgeOutlet::summarize(Report& report) const {
   report.edges = edges_;
-  if (thin_edges_ == 0) return;
-  report.warnings.push_back(
-      fmt::format("because of gaps, {} of the {} edges rest on fewer than {} observations; a higher minimum overlap "
-                  "would leave them out",
-                  thin_edges_.load(), edges_, few_observations));
+  if (thin_edges_ > 0) report.warnings.push_back(describe_thin_edges(thin_edges_, edges_));
 }
 
 }  // namespace corr

@@ -6,32 +6,15 @@
 #include <corr/error.hpp>
 
 #include "model/selection.hpp"
+#include "run/benjamini_hochberg.hpp"
 #include "run/pair_batches.hpp"
 
 namespace corr {
 namespace {
 
-struct Bracket {
-  double most_p = -1;
-  /// At least as many as pass a filter by most_p.
-  Index pairs = 0;
-};
-
-/// A p that passes is at most level * rank / pairs, and its rank at most the count up to its bin.
-Bracket bracket_cut(const math::Bins& bins, const std::vector<Index>& counts, double level) {
-  Bracket bracket;
-  Index up_to_bin = 0;
-  for (int bin = 0; bin < math::Bins::count; ++bin) {
-    up_to_bin += counts[bin];
-    if (up_to_bin == 0) continue;
-    const double most_p = level * static_cast<double>(up_to_bin) / static_cast<double>(counts.back()) * (1 + 1e-12);
-    if (bins.start(bin) <= most_p) bracket = {most_p, up_to_bin};
-  }
-  return bracket;
-}
-
 /// Writes the p of every pair within the bracket, and the pair itself unless `kept` is null. Returns their number.
-Index collect_p_values(const Execution& run, TileFlow& flow, const Bracket& bracket, double* p, math::KeptPair* kept) {
+Index collect_p_values(const Execution& run, TileFlow& flow, const FdrBracket& bracket, double* p,
+                       math::KeptPair* kept) {
   Index collected = 0;
   const PairSearch search{.rows = {}, .filter = with_most_p({}, run.job, bracket.most_p)};
   search_pairs(run, flow, search, run.writer, [&](Reducer& pairs, Index count) {
@@ -49,10 +32,9 @@ Index collect_p_values(const Execution& run, TileFlow& flow, const Bracket& brac
 }  // namespace
 
 Discoveries::Discoveries(const Execution& run, TileFlow& flow, double level) {
-  constexpr int bits_of_an_octave = 5;
-  const Histogram histogram{with_most_p({}, run.job, level), math::Bins::up_to_one(bits_of_an_octave), true};
+  const Histogram histogram{with_most_p({}, run.job, level), bins_of_p_values(), true};
   const std::vector<Index> counts = count_pairs(run, flow, histogram);
-  const Bracket bracket = bracket_cut(histogram.bins, counts, level);
+  const FdrBracket bracket = bracket_fdr(counts, counts.back(), level);
   if (bracket.pairs == 0) return;
 
   const Index bytes = 2 * bracket.pairs * Index{sizeof(double)};
@@ -76,12 +58,8 @@ Discoveries::Discoveries(const Execution& run, TileFlow& flow, double level) {
   if (keeps_pairs) ranked_ = {room_for_pairs_.data(), static_cast<std::size_t>(collected)};
   p_ = SortedPValues({q, q + collected}, &table_(0, 0), run.pool);
 
-  double least_q = 1;
-  for (Index rank = collected; rank > 0; --rank) {
-    least_q = std::min(least_q, p_[rank - 1] * static_cast<double>(counts.back()) / static_cast<double>(rank));
-    q[rank - 1] = least_q;
-    if (count_ == 0 && least_q <= level) count_ = rank;
-  }
+  write_q_values({&table_(0, 0), static_cast<std::size_t>(collected)}, counts.back(), q);
+  count_ = std::upper_bound(q, q + collected, level) - q;
 }
 
 }  // namespace corr

@@ -11,6 +11,7 @@
 #include <corr/input.hpp>
 #include <corr/machine.hpp>
 #include <corr/matrix.hpp>
+#include <corr/merging.hpp>
 #include <corr/names.hpp>
 #include <corr/option_table.hpp>
 #include <corr/options.hpp>
