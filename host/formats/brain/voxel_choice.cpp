@@ -94,26 +94,38 @@ std::vector<Index> inside_file(const std::string& path, const ImageFile& image, 
   return voxels;
 }
 
-std::vector<Index> inside_array(const Source& mask, const ImageFile& image) {
-  const SourceInfo& info = mask.info();
-  const auto [i, j, k] = image.header().grid();
-  if (info.rows * info.columns != i * j * k) {
-    throw InputError(fmt::format("the mask has {}, but the grid of {} is {}; give {} one for each voxel",
-                                 counted(info.rows * info.columns, "value"), image.name(),
-                                 describe_grid(image.header()), mention("mask")));
-  }
-  std::vector<Index> voxels;
-  const Range all{0, i * j * k};
-  with_type(info.type, [&]<class T>(T) {
+/// Adds the voxels of `mask` that are inside, counting from `first`.
+void add_voxels_inside(const Source& mask, Index first, std::vector<Index>& voxels) {
+  const Range all{0, mask.info().rows * mask.info().columns};
+  with_type(mask.info().type, [&]<class T>(T) {
     std::array<T, converted_at_once> values;
     for (Index piece = 0; piece < all.pieces(converted_at_once); ++piece) {
       const Range part = all.piece(piece, converted_at_once);
       read_cells(mask, part, values.data());
       for (Index place = 0; place < part.size(); ++place) {
-        if (is_inside(values[place])) voxels.push_back(part.begin + place);
+        if (is_inside(values[place])) voxels.push_back(first + part.begin + place);
       }
     }
   });
+}
+
+/// A 3-D array has a member for each k, a row for each j and a column for each i.
+std::vector<Index> inside_array(const Source& mask, const ImageFile& image) {
+  const SourceInfo& info = mask.info();
+  const auto [i, j, k] = image.header().grid();
+  if (info.members > 0 && (info.columns != i || info.rows != j || info.members != k)) {
+    throw InputError(fmt::format("the mask has a grid of {} x {} x {}, and {} one of {}; check {}", info.columns,
+                                 info.rows, info.members, image.name(), describe_grid(image.header()),
+                                 mention("mask")));
+  }
+  if (info.members == 0 && info.rows * info.columns != i * j * k) {
+    throw InputError(fmt::format("the mask has {}, but the grid of {} is {}; give {} one for each voxel",
+                                 counted(info.rows * info.columns, "value"), image.name(),
+                                 describe_grid(image.header()), mention("mask")));
+  }
+  std::vector<Index> voxels;
+  if (info.members == 0) add_voxels_inside(mask, 0, voxels);
+  for (Index slice = 0; slice < info.members; ++slice) add_voxels_inside(*mask.member(slice), slice * i * j, voxels);
   return voxels;
 }
 
