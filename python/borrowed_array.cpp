@@ -53,6 +53,15 @@ BorrowedArray::BorrowedArray(nb::handle exported) {
   }
 }
 
+Input BorrowedArray::as_one_matrix() const {
+  if (array_.members <= 1) return array_;
+  Input matrix = array_.stacked(0, 0);
+  matrix.rows *= array_.members;
+  if (array_.rows == 1) matrix.row_stride_bytes = array_.member_stride_bytes;
+  if (array_.rows * matrix.row_stride_bytes == array_.member_stride_bytes) return matrix;
+  throw UsageError("the matrices of a 3-D " + mention("out") + " must lie one below the other; make it C-contiguous");
+}
+
 // DLPack cannot describe swapped bytes, or strides that are no multiple of the element's size; a buffer can.
 void BorrowedArray::borrow_buffer(nb::handle buffer) {
   const std::shared_ptr<Py_buffer> view(new Py_buffer{}, [](Py_buffer* held) {

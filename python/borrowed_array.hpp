@@ -20,10 +20,11 @@ class BorrowedArray {
   template <class T>
   [[nodiscard]] MatrixView<T> view() const {
     constexpr Index size = sizeof(T);
+    const Input matrix = as_one_matrix();
     return {static_cast<T*>(const_cast<void*>(array_.data)),
-            array_.rows,
+            matrix.rows,
             array_.columns,
-            array_.row_stride_bytes / size,
+            matrix.row_stride_bytes / size,
             array_.column_stride_bytes / size,
             array_.memory,
             array_.stream};
@@ -35,6 +36,8 @@ class BorrowedArray {
   }
 
  private:
+  /// The matrices of a 3-D array one below the other, which is how the library takes them.
+  [[nodiscard]] Input as_one_matrix() const;
   void borrow_buffer(nanobind::handle buffer);
   void borrow_dlpack(nanobind::handle capsule, void* stream);
 

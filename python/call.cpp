@@ -47,17 +47,23 @@ Call::Call(const nb::dict& options, nb::handle receiver) : options_(options), re
   };
 }
 
-void Call::keep_result(bool tests, bool upper) {
+void Call::keep_result(bool tests, bool upper, bool edges_on_gpu) {
   if (!request_.selection) {
     request_.memory.matrices = [this, upper](const ResultInfo& result) { return matrices(result, upper); };
     request_.memory.counts = request_.memory.p_values = tests;
     return;
   }
   request_.upper = upper;
-  request_.memory.edges = &edges_;
+  if (!request_.selection->summary.empty()) {
+    request_.memory.summary = &summary_;
+  } else if (edges_on_gpu) {
+    request_.memory.gpu_edges = [this](Index count) { return edge_arrays(count); };
+  } else {
+    request_.memory.edges = &edges_;
+  }
   request_.listener.starting = [this](const ResultInfo& result) {
     const nb::gil_scoped_acquire gil;
-    receiver_.attr("expect_edges")(lent(result));
+    receiver_.attr("expect")(lent(result));
   };
 }
 
@@ -68,6 +74,7 @@ Report Call::run(Engine& engine) {
     const EdgeArrays arrays = edge_arrays(std::ssize(edges_));
     without_gil([&] { engine.split_into(arrays, edges_); });
   }
+  if (request_.memory.summary != nullptr) hand_over_summary();
   return report;
 }
 
@@ -115,6 +122,13 @@ EdgeArrays Call::edge_arrays(Index count) {
   const auto field = [&](const char* name) { return borrow(arrays.attr("get")(name)); };
   return {field("row").view<Index>(),      field("col").view<Index>(), field("r").float_view(),
           field("n").view<std::int32_t>(), field("p").view<double>(),  field("q").view<double>()};
+}
+
+void Call::hand_over_summary() {
+  const MatrixView<double> out = borrow(receiver_.attr("summary")(summary_.rows(), summary_.columns())).view<double>();
+  for (Index row = 0; row < out.rows; ++row) {
+    for (Index column = 0; column < out.columns; ++column) out(row, column) = summary_(row, column);
+  }
 }
 
 const BorrowedArray& Call::borrow(nb::handle exported) { return results_.emplace_back(exported); }

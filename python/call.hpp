@@ -33,8 +33,11 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   [[nodiscard]] bool selects() const { return request_.selection.has_value(); }
+  [[nodiscard]] std::vector<Summary> summaries() const {
+    return request_.selection ? request_.selection->summary : std::vector<Summary>{};
+  }
   /// Keeps the result in memory: a matrix, edges or a summary, whichever the options ask for.
-  void keep_result(bool tests, bool upper);
+  void keep_result(bool tests, bool upper, bool edges_on_gpu);
 
   Report run(Engine& engine);
   /// Of the report, only the plan's part is filled in.
@@ -45,12 +48,14 @@ class Call {
   bool may_continue(double share_done);
   Outputs matrices(const ResultInfo& result, bool upper);
   EdgeArrays edge_arrays(Index count);
+  void hand_over_summary();
   const BorrowedArray& borrow(nanobind::handle exported);
 
   nanobind::dict options_;
   nanobind::object receiver_;
   Request request_;
   EdgeList edges_;
+  Matrix<double> summary_;
   std::vector<BorrowedArray> results_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

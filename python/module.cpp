@@ -11,6 +11,7 @@
 
 #include "call.hpp"
 #include "errors.hpp"
+#include "merging.hpp"
 #include "sources.hpp"
 #include "text.hpp"
 
@@ -51,11 +52,19 @@ nb::list describe_options(std::span<const Option> options) {
   return rows;
 }
 
+template <class Enum>
+nb::list names_to_python(const std::vector<Enum>& values) {
+  nb::list names;
+  for (const Enum value : values) names.append(to_python(name_of(value)));
+  return names;
+}
+
 void bind(nb::module_& module) {
   // A forked child and daemon threads keep objects past the end on purpose.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_error);
   bind_sources(module);
+  bind_merging(module);
 
   module.attr("version") = to_python(version());
   module.attr("request_options") = describe_options(request_options());
@@ -71,7 +80,7 @@ void bind(nb::module_& module) {
                    [](const ResultInfo& result) { return nb::make_tuple(result.rows.rows, result.columns.rows); })
       .def_prop_ro("precision", [](const ResultInfo& result) { return to_python(name_of(result.precision)); })
       .def_ro("members", &ResultInfo::members)
-      .def_ro("has_p_values", &ResultInfo::has_p_values);
+      .def_prop_ro("fields", [](const ResultInfo& result) { return names_to_python(result.fields); });
   nb::class_<Report>(module, "Report").def("to_json", &to_json);
   nb::class_<OwnedEngine>(module, "Engine")
       .def(nb::init<const nb::dict&>())
@@ -80,6 +89,7 @@ void bind(nb::module_& module) {
   nb::class_<Call>(module, "Call")
       .def(nb::init<const nb::dict&, nb::handle>())
       .def_prop_ro("selects", &Call::selects)
+      .def_prop_ro("summaries", [](const Call& call) { return names_to_python(call.summaries()); })
       .def("keep_result", &Call::keep_result)
       .def("run", [](Call& call, OwnedEngine& on) { return call.run(*on.engine); })
       .def("plan", [](Call& call, OwnedEngine& on) { return call.plan(*on.engine); })

@@ -34,6 +34,11 @@ class Amended : public Source {
   void read_entries(Range rows, Range columns, const EntryConsumer& consume) const override {
     source_->read_entries(rows, columns, consume);
   }
+  [[nodiscard]] std::unique_ptr<Source> member(Index index) const override {
+    SourceInfo one = info_;
+    one.members = 0;
+    return std::make_unique<Amended>(source_->member(index), std::move(one));
+  }
 
  private:
   std::shared_ptr<const Source> source_;
@@ -45,6 +50,38 @@ HeldSource amended(const HeldSource& held, bool float64_array, bool variables_ar
   info.float64_array = float64_array;
   info.variables_are_cells = variables_are_cells;
   return {held.arrays, std::make_shared<Amended>(held.source, std::move(info))};
+}
+
+/// Gives the variables of a panel their places in the whole input, as if those were positions on one chromosome.
+HeldSource placed(const HeldSource& held, Index first) {
+  SourceInfo info = held.source->info();
+  info.loci.resize(info.rows);
+  for (Locus& locus : info.loci) locus.position = first++;
+  return {held.arrays, std::make_shared<Amended>(held.source, std::move(info))};
+}
+
+/// `arrays` is SciPy's data, indices and indptr. The package has checked their lengths.
+HeldSource sparse_source(const nb::tuple& arrays, Index rows, Index columns, bool column_major, const std::string& name,
+                         nb::handle variables, nb::handle observations) {
+  HeldSource held;
+  const auto borrow = [&](std::size_t index) -> SparseInput::Array {
+    const Input& array = held.arrays.emplace_back(arrays[index]).input();
+    return {array.data, array.type};
+  };
+  const SparseInput matrix{.rows = rows,
+                           .columns = columns,
+                           .column_major = column_major,
+                           .entries = static_cast<Index>(nb::len(nb::object(arrays[0]))),
+                           .starts = borrow(2),
+                           .indices = borrow(1),
+                           .values = borrow(0)};
+  std::vector<std::string> variable_names = all_from_python(variables);
+  std::vector<std::string> observation_names = all_from_python(observations);
+  {
+    const nb::gil_scoped_release released;
+    held.source = named_sparse(matrix, name, std::move(variable_names), std::move(observation_names));
+  }
+  return held;
 }
 
 HeldSource array_source(nb::handle exported, const std::string& name, nb::handle variables, nb::handle observations) {
@@ -106,11 +143,13 @@ void bind_sources(nb::module_& module) {
   nb::class_<HeldSource>(module, "Source")
       .def_prop_ro("info", [](const HeldSource& held) -> const SourceInfo& { return held.source->info(); })
       .def("amended", amended, "float64_array"_a, "variables_are_cells"_a)
+      .def("placed", placed)
       .def("read_rows", read_rows)
       .def("check_unchanged", [](const HeldSource& held) { held.source->check_unchanged(); });
   nb::class_<Column>(module, "Column").def("__len__", &Column::size);
 
   module.def("array_source", array_source);
+  module.def("sparse_source", sparse_source);
   module.def("table_source", table_source);
   module.def("array_column", array_column, "values"_a, "mask"_a.none() = nb::none());
   module.def("arrow_fields", arrow_fields);

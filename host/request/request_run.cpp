@@ -6,6 +6,7 @@
 #include "batch/batch_run.hpp"
 #include "files/room.hpp"
 #include "model/neighbourhood.hpp"
+#include "model/selection.hpp"
 #include "request/arrays.hpp"
 #include "request/check_batch.hpp"
 #include "request/settle_job.hpp"
@@ -79,7 +80,9 @@ ResultInfo RequestRun::result_info() const {
     return request_.batch.window ? job_.members->series().front().sides.at(side)->info() : own->info();
   };
   const bool has_p_values = traits_of(job_.method).p_values != math::PValues::none && !request_.batch.mean;
-  return {info(job_.left, 0), info(job_.right, 1), job_.precision, has_p_values, description(), job_.stacked};
+  ResultInfo result{info(job_.left, 0), info(job_.right, 1), job_.precision, has_p_values, description(), job_.stacked};
+  if (job_.delivery == Delivery::edges) result.fields = edge_fields(job_);
+  return result;
 }
 
 const std::string& RequestRun::description() const { return batch_ ? batch_->description() : inputs_.description(); }

@@ -10,7 +10,7 @@ import importlib
 from types import ModuleType
 
 from corr import _core
-from corr._api import TestResult, correlate, heatmap, pairs, read, test, top_k
+from corr._api import TestResult, correlate, heatmap, mean, pairs, read, rolling, summary, test, top_k
 from corr._engines import configure, last_report, release
 from corr._inputs import Dataset
 from corr.errors import DataWarning, Error, GpuError, InputError, OutOfMemoryError, UsageError, ValidationError
@@ -31,9 +31,12 @@ __all__ = [
     "correlate",
     "heatmap",
     "last_report",
+    "mean",
     "pairs",
     "read",
     "release",
+    "rolling",
+    "summary",
     "test",
     "top_k",
 ]

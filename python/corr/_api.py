@@ -1,12 +1,18 @@
 """The functions that users call."""
 
+from __future__ import annotations
+
 import operator
-import os
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corr import _jobs, _keywords
 from corr._inputs import Dataset
-from corr._keywords import By, Device, Math, Method, Missing, Output, Precision, Sign
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from corr._hints import AllKeywords, KeywordsWithoutWindows, Mean, Path, ReadKeywords, Summary
 
 
 class TestResult(NamedTuple):
@@ -17,43 +23,25 @@ class TestResult(NamedTuple):
     p: Any
 
 
-def correlate(
-    x: Any,
-    y: Any = None,
-    *,
-    method: Method = "pearson",
-    by: By | None = None,
-    missing: Missing = "pairwise",
-    min_overlap: int | None = None,
-    precision: Precision | None = None,
-    fisher_z: bool = False,
-    upper: bool = False,
-    device: Device = "auto",
-    out: Any = None,
-    math: Math = "auto",
-    output: Output | None = None,
-    **keywords: Any,
-) -> Any:
+def correlate(x: Any, y: Any = None, **keywords: Unpack[AllKeywords]) -> Any:
     """Correlates every variable of x with every other, or with every variable of y.
 
     Args:
-        x: M variables: a NumPy, CuPy or PyTorch array, a data frame, a file's path, what `read` returns, or anything
-            that ``np.asarray`` takes. A 1-D input is one variable. NaN, infinities and masked cells are missing.
+        x: M variables: an array of NumPy, CuPy, PyTorch or xarray, a data frame, a sparse matrix, AnnData, a brain
+            image, a file's path, what `read` returns, or anything that ``np.asarray`` takes. A 1-D input is one
+            variable. A 3-D array or a list of inputs gives a matrix for each. NaN, infinities and masked cells are
+            missing.
         y: K more variables, for an M x K result. Inputs that both name their observations are matched by name.
-        method: The statistic.
+        method: ``"pearson"``, ``"spearman"``, ``"kendall"``, ``"bicor"``, ``"cosine"`` or ``"covariance"``.
         by: Where the variables are. Default: the rows of an array, the columns of a DataFrame.
         missing: ``"pairwise"`` uses what each pair shares, ``"complete"`` drops every observation that has a gap,
             ``"propagate"`` makes pairs with a gap NaN, and ``"error"`` refuses gaps.
-        min_overlap: Pairs that share fewer observations are NaN. Default 2.
         precision: The arithmetic and the result's type. Default ``"f64"`` for float64 data and for covariance,
             else ``"f32"``.
-        fisher_z: Return atanh(r).
         upper: Return only the pairs i < j, as a vector in the order of SciPy's ``squareform``.
-        device: ``"auto"`` takes the GPU if there is one and the job repays its start-up.
         out: A float32 or float64 array to fill, which also sets the precision; or a path to write instead.
-        math: How the GPU multiplies at ``"f32"``.
         output: ``"frame"`` gives a labelled result for any input: Polars for Polars, xarray for xarray, else pandas.
-        keywords: Any other flag of the command, with underscores. They are listed at the end.
+        keywords: Every flag of the command, with underscores. They are listed at the end.
 
     Returns:
         A matrix of the input's kind, on the input's device; or None if `out` is a path.
@@ -68,27 +56,10 @@ def correlate(
     a  1.0  0.8
     b  0.8  1.0
     """
-    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
-    keywords.update(fisher_z=fisher_z, upper=upper, out=out, device=device, math=math, output=output)
     return _jobs.run(x, y, keywords)
 
 
-def test(
-    x: Any,
-    y: Any = None,
-    *,
-    method: Method = "pearson",
-    by: By | None = None,
-    missing: Missing = "pairwise",
-    min_overlap: int | None = None,
-    precision: Precision | None = None,
-    fisher_z: bool = False,
-    upper: bool = False,
-    device: Device = "auto",
-    math: Math = "auto",
-    output: Output | None = None,
-    **keywords: Any,
-) -> TestResult:
+def test(x: Any, y: Any = None, **keywords: Unpack[AllKeywords]) -> TestResult:
     """Like `correlate`, with each pair's number of observations and two-sided p-value.
 
     The p-values assume independent observations. Cosine and covariance have none.
@@ -97,9 +68,7 @@ def test(
     >>> r.round(3), n, p.round(3)
     (array([[0.8]]), array([[4]], dtype=int32), array([[0.2]]))
     """
-    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
-    keywords.update(fisher_z=fisher_z, upper=upper, device=device, math=math, output=output)
-    if "out" in keywords or keywords.get("dry_run"):
+    if keywords.get("out") is not None or keywords.get("dry_run"):
         raise TypeError("corr.test takes neither out nor dry_run; use corr.correlate with counts and p_values")
     return TestResult(*_jobs.run(x, y, keywords, tests=True))
 
@@ -108,28 +77,11 @@ def test(
 test.__test__ = False  # type: ignore[attr-defined]
 
 
-def top_k(
-    x: Any,
-    k: int,
-    y: Any = None,
-    *,
-    sign: Sign = "both",
-    threshold: float | None = None,
-    fdr: float | None = None,
-    method: Method = "pearson",
-    by: By | None = None,
-    missing: Missing = "pairwise",
-    min_overlap: int | None = None,
-    precision: Precision | None = None,
-    device: Device = "auto",
-    math: Math = "auto",
-    output: Output | None = None,
-    **keywords: Any,
-) -> Any:
+def top_k(x: Any, k: int, y: Any = None, **keywords: Unpack[AllKeywords]) -> Any:
     """Finds each variable's k strongest partners, without holding the matrix.
 
-    They are listed by row, strongest first, with ties to the lower index. With `threshold` or `fdr`, only those
-    remain that `pairs` would keep too. See `pairs` for the other arguments and the result.
+    They are listed by row, strongest first, with ties to the lower index. With another criterion, only those remain
+    that `pairs` would keep too. See `pairs` for the other arguments and the result.
 
     >>> x = np.array([[1.0, 2, 3, 4], [1, 3, 2, 4], [8, 4, 2, 1]])
     >>> pd.DataFrame(corr.top_k(x, 1)).round(3)
@@ -138,36 +90,21 @@ def top_k(
     1    1    0  0.800  4  0.200
     2    2    0 -0.959  4  0.041
     """
-    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
-    keywords.update(
-        top_k=operator.index(k), threshold=threshold, fdr=fdr, sign=sign, device=device, math=math, output=output
-    )
-    return _jobs.run(x, y, keywords)
+    return _jobs.run(x, y, dict(top_k=operator.index(k), **keywords))
 
 
-def pairs(
-    x: Any,
-    y: Any = None,
-    *,
-    threshold: float | None = None,
-    fdr: float | None = None,
-    sign: Sign = "both",
-    method: Method = "pearson",
-    by: By | None = None,
-    missing: Missing = "pairwise",
-    min_overlap: int | None = None,
-    precision: Precision | None = None,
-    device: Device = "auto",
-    math: Math = "auto",
-    output: Output | None = None,
-    **keywords: Any,
-) -> Any:
+def pairs(x: Any, y: Any = None, **keywords: Unpack[AllKeywords]) -> Any:
     """Finds the strong or significant pairs, without holding the matrix. Each is listed once, by row and column.
 
     Args:
         threshold: Keep pairs that are at least this strong.
+        density: Keep this share of all pairs that are not NaN, the strongest.
+        max_p: Keep pairs whose p-value is at most this.
         fdr: Keep pairs that pass Benjamini-Hochberg at this rate, among all pairs that are not NaN.
-        sign: Strength is ``abs(r)``, or r among positive pairs, or -r among negative ones.
+        within: Compute only pairs at most so many variables apart, or as near on a chromosome as ``"250kb"``.
+        sign: Strength is ``abs(r)`` for ``"both"``, r among the ``"positive"`` pairs, -r among the ``"negative"`` ones,
+            or r itself for ``"signed"``.
+        fields: The result's keys, of ``row``, ``col``, ``r``, ``r2``, ``n``, ``p``, ``q`` and ``weight``.
         min_overlap: Default 3. The other arguments are those of `correlate`.
 
     Returns:
@@ -180,22 +117,69 @@ def pairs(
       row col      r  n      p
     0   a   c -0.959  4  0.041
     """
-    keywords.update(method=method, by=by, missing=missing, min_overlap=min_overlap, precision=precision)
-    keywords.update(threshold=threshold, fdr=fdr, sign=sign or "both", device=device, math=math, output=output)
-    return _jobs.run(x, y, keywords)
+    return _jobs.run(x, y, _keywords.as_selection(keywords))
 
 
-def heatmap(x: Any, path: str | os.PathLike[str], y: Any = None, **keywords: Any) -> None:
+def summary(x: Any, what: Summary | Iterable[Summary], y: Any = None, **keywords: Unpack[AllKeywords]) -> Any:
+    """Gives a few numbers for each variable, over its partners that are not NaN, without holding the matrix.
+
+    Args:
+        what: ``"degree"`` counts the partners that pass `threshold` and `sign`, and ``"strength"`` adds up their
+            strengths. ``"mean"``, ``"mean-z"`` and ``"rms"`` take all partners.
+
+    Returns:
+        A dict with a float64 array for each name; with ``output="frame"``, a data frame with a row for each variable.
+
+    >>> x = np.array([[1.0, 2, 3, 4], [1, 3, 2, 4], [8, 4, 2, 1]])
+    >>> corr.summary(x, ["degree"], threshold=0.9)
+    {'degree': array([1., 0., 1.])}
+    """
+    return _jobs.run(x, y, dict(summary=what or (), **keywords))
+
+
+def rolling(x: Any, window: int, step: int = 1, y: Any = None, **keywords: Unpack[KeywordsWithoutWindows]) -> Any:
+    """Gives a matrix for each window of observations: 0 to window - 1, then from `step` on, while they fit.
+
+    Returns:
+        An array whose first axis is the windows. With ``output="frame"``, a DataFrame gives the layout of pandas'
+        ``rolling(window).corr()``.
+
+    >>> corr.rolling([[1.0, 2, 3, 4], [1, 2, 4, 3]], 3)[:, 0, 1].round(3)
+    array([0.982, 0.5  ])
+    """
+    return _jobs.run(x, y, {**keywords, "window": operator.index(window), "step": step})
+
+
+def mean(inputs: Any, how: Mean = "fisher-z", y: Any = None, **keywords: Unpack[AllKeywords]) -> Any:
+    """Averages the matrices of many inputs, without holding any of them.
+
+    Args:
+        inputs: A list of inputs with the same variables, or a 3-D array. With `window`, one input will do.
+        how: ``"fisher-z"`` gives tanh of the mean of atanh(r), and ``"r"`` the mean of r. Members in which a pair is
+            NaN do not count for it.
+
+    Returns:
+        What `correlate` would, or with a criterion such as `top_k` the mean's edges.
+
+    >>> subjects = [np.array([[1.0, 2, 3], [1, 3, 2]]), np.array([[1.0, 2, 3, 4], [1, 3, 2, 4]])]
+    >>> corr.mean(subjects, how="r").round(3)
+    array([[1.  , 0.65],
+           [0.65, 1.  ]])
+    """
+    return _jobs.run(list(inputs) if isinstance(inputs, Iterator) else inputs, y, dict(mean=str(how), **keywords))
+
+
+def heatmap(x: Any, path: Path, y: Any = None, **keywords: Unpack[AllKeywords]) -> None:
     """Draws the matrix as a PNG picture, without holding it. `correlate` with ``heatmap=`` also returns it.
 
     Args:
         keywords: Those of `correlate`, such as ``heatmap_order="input"``, ``heatmap_range=(0.8, 1)`` and
             ``order_out="order.txt"``.
     """
-    _jobs.run(x, y, keywords | {"heatmap": path}, keeps=False)
+    _jobs.run(x, y, dict(heatmap=path, **keywords), keeps=False)
 
 
-def read(x: Any, **keywords: Any) -> Dataset:
+def read(x: Any, **keywords: Unpack[ReadKeywords]) -> Dataset:
     """Opens a file of any format that corr reads, to look at it or to use it in several calls.
 
     Args:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corr import _core, _scientific, _tables
+from corr import _core, _scientific, _sparse, _tables
 from corr._keywords import is_path, path_of
 from corr._libraries import FLOAT_TYPES, NUMPY, is_instance
 from corr._variables import Reading, Variables, read_array
@@ -46,6 +46,8 @@ class Dataset:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a Dataset's values can only be had as a copy")
+        if self._origin.library.gpu is not None:
+            raise TypeError("this Dataset's values are on a GPU; take them from the array that it was made of")
         values: NDArray[Any] = NUMPY.empty(self.shape, self.dtype.type)
         self._source.read_rows(0, len(values), values)
         self._source.check_unchanged()
@@ -64,7 +66,7 @@ def are_several(x: Any) -> bool:
 
 def read_input(x: Any, reading: Reading) -> Variables:
     if type(x) is np.ndarray:
-        return read_array(x, reading.name, reading.get("by"), NUMPY)
+        return read_array(x, reading.name, reading.by(), NUMPY)
     if is_instance(x, "pandas", "DataFrame"):
         return _tables.read_pandas(x, reading)
     if is_instance(x, "pandas", "Series"):
@@ -73,6 +75,8 @@ def read_input(x: Any, reading: Reading) -> Variables:
         return _read_path(path_of(x), reading)
     if isinstance(x, Dataset):
         return Variables(x._source, x._origin.library, x._origin.family, owner=x)
+    if isinstance(x, Variables):
+        return x
     if is_instance(x, "xarray", "DataArray"):
         return _scientific.read_xarray(x, reading)
     if hasattr(x, "__arrow_c_stream__"):
@@ -84,7 +88,11 @@ def read_input(x: Any, reading: Reading) -> Variables:
             return _tables.read_arrow(x, reading)
     if is_instance(x, "nibabel.dataobj_images", "DataobjImage"):
         return _scientific.read_image(x, reading.name)
-    by = reading.get("by")
+    if is_instance(x, "anndata", "AnnData"):
+        return _sparse.read_anndata(x, reading)
+    by = reading.by()
+    if _sparse.is_sparse(x):
+        return _sparse.read_sparse(x, reading.name, by)
     return read_array(x, reading.name, "columns" if by is None and hasattr(type(x), "columns") else by)
 
 

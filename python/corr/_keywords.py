@@ -5,8 +5,8 @@ import numbers
 import operator
 import os
 import textwrap
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,6 @@ from corr import _core
 from corr._libraries import NUMPY, library_of
 from corr._names import name_of
 from corr.errors import UsageError
-
-Method = Literal["pearson", "spearman", "kendall", "bicor", "cosine", "covariance"]
-By = Literal["rows", "columns", "genes", "cells"]
-Missing = Literal["pairwise", "complete", "propagate", "error", "mean"]
-Precision = Literal["f32", "f64"]
-Device = Literal["auto", "gpu", "cpu"]
-Math = Literal["auto", "sgemm", "tensor"]
-Sign = Literal["both", "positive", "negative", "signed"]
-Output = Literal["frame", "sparse"]
 
 Keywords = dict[str, Any]
 
@@ -61,13 +52,18 @@ ALL = OPTIONS | OWN | RESOURCES
 _HUGE = 2**62
 
 
-def given(keywords: Keywords) -> Keywords:
+def given(keywords: Mapping[str, Any]) -> Keywords:
     """Without those that are None, which means the default. A name that is no keyword is refused."""
     if not keywords.keys() <= ALL.keys():
         name = next(name for name in keywords if name not in ALL)
         advice = "".join(f"; did you mean {close!r}?" for close in difflib.get_close_matches(name, ALL, 1))
         raise TypeError(f"corr got an unexpected keyword argument {name!r}{advice}")
     return {name: value for name, value in keywords.items() if value is not None}
+
+
+def as_selection(keywords: Mapping[str, Any]) -> Keywords:
+    """With a sign, so that the library refuses a call without a criterion rather than giving it a matrix."""
+    return {**keywords, "sign": keywords.get("sign") or "both"}
 
 
 def is_path(value: object) -> bool:

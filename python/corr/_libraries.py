@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import numbers
 import sys
 from typing import Any
 
@@ -29,7 +30,7 @@ class NumPy:
         array = np.asarray(x)
         kind = array.dtype.kind
         if kind not in "biuf":
-            raise _not_an_array(name, x) if array.dtype == object and not array.ndim else _not_real(name, array.dtype)
+            raise _not_numbers(name, x, array) if kind == "O" else _not_real(name, array.dtype)
         if array.dtype.itemsize > 8:
             array = array.astype(np.float64)
         if array is x or not np.ma.is_masked(x):
@@ -56,6 +57,9 @@ class NumPy:
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array)
+
+    def joined(self, vectors: list[Any]) -> Any:
+        return np.concatenate(vectors)
 
 
 class CuPy(NumPy):
@@ -86,6 +90,10 @@ class CuPy(NumPy):
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.get())
+
+    def joined(self, vectors: list[Any]) -> Any:
+        with self.cupy.cuda.Device(self.gpu):
+            return self.cupy.concatenate(vectors)
 
 
 class PyTorch(NumPy):
@@ -126,6 +134,9 @@ class PyTorch(NumPy):
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.cpu())
+
+    def joined(self, vectors: list[Any]) -> Any:
+        return self.torch.cat(vectors)
 
 
 NUMPY = NumPy()
@@ -174,6 +185,16 @@ def _not_real(name: str, dtype: object) -> TypeError:
     return TypeError(f"{name} has dtype {dtype}, but must be a dense array of real numbers; convert it to floats")
 
 
-def _not_an_array(name: str, x: object) -> TypeError:
-    kind = f"{type(x).__module__.partition('.')[0]}.{type(x).__name__}".removeprefix("builtins.")
-    return TypeError(f"{name} is of type {kind}, which corr cannot read; pass an array, a data frame or a path")
+def _not_numbers(name: str, x: object, objects: NDArray[Any]) -> TypeError:
+    if objects.ndim == 0:
+        return TypeError(
+            f"{name} is of type {_type_of(x)}, which corr cannot read; pass an array, a data frame or a path"
+        )
+    for item in objects.flat:
+        if not isinstance(item, numbers.Real):
+            return TypeError(f"{name} holds an object of type {_type_of(item)}, but must hold real numbers or NaN")
+    return _not_real(name, objects.dtype)
+
+
+def _type_of(x: object) -> str:
+    return f"{type(x).__module__.partition('.')[0]}.{type(x).__name__}".removeprefix("builtins.")

@@ -6,31 +6,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corr import _core
+from corr._edges import Edges, stored_as, with_fields
 from corr._libraries import FLOAT_TYPES, NumPy, library_of
 from corr._progress import ProgressBar
 from corr.errors import UsageError
 
-Edges = dict[str, Any]
+# Of the library's edge arrays. That of r has the job's precision.
+_EDGE_TYPES: dict[str, type[np.generic]] = {
+    "row": np.int64,
+    "col": np.int64,
+    "n": np.int32,
+    "p": np.float64,
+    "q": np.float64,
+}
 
 
 class Axis(NamedTuple):
-    """The variables along one side of a result."""
+    """The variables along one side of a result, or the observations that its windows were cut from."""
 
     size: int
-    # Their places in the input; empty if all are there.
+    # Their places in the input; empty if all are there, or if that is not known.
     places: NDArray[np.int64]
     names: list[str]
 
 
 class Receiver:
-    """The methods from `warn` to `edges` are those that _core.Call calls."""
+    """The methods from `warn` to `summary` are those that _core.Call calls."""
 
     # Each is set on an instance only where a call needs it, which spares small calls the time.
     out: Any = None
-    tests = upper = quiet = labels = has_q_values = False
+    tests = upper = quiet = labels = windows = False
+    # The length of the result's first axis, or 0 if it is one matrix.
+    members = 0
     axes: tuple[Axis, Axis]
+    series: Axis
     arrays: list[Any]
-    fields: Edges | None = None
     _bar: ProgressBar | None = None
 
     def __init__(self, library: NumPy, warnings: list[str]) -> None:
@@ -48,7 +58,10 @@ class Receiver:
     def matrices(self, result: _core.ResultInfo) -> list[object]:
         self._note(result)
         rows, columns = result.shape
-        shape = (rows * (rows - 1) // 2,) if self.upper else (rows, columns)
+        shape: tuple[int, ...] = (rows * (rows - 1) // 2,) if self.upper else (rows, columns)
+        self.members = result.members or self.members
+        if self.members:
+            shape = (self.members, *shape)
         if self.out is None:
             self.arrays = [self.library.empty(shape, FLOAT_TYPES[result.precision])]
         elif tuple(self.out.shape) == shape:
@@ -59,22 +72,21 @@ class Receiver:
             self.arrays += [self.library.empty(shape, np.int32), self.library.empty(shape, np.float64)]
         return [self.library.export(array) for array in self.arrays]
 
-    def expect_edges(self, result: _core.ResultInfo) -> None:
+    def expect(self, result: _core.ResultInfo) -> None:
+        """Comes before the edges or the summary."""
         self._note(result)
-        self._dtypes: dict[str, Any] = {
-            "row": np.int64,
-            "col": np.int64,
-            "r": FLOAT_TYPES[result.precision],
-            "n": np.int32,
-        }
-        if result.has_p_values:
-            self._dtypes["p"] = np.float64
-        if self.has_q_values:
-            self._dtypes["q"] = np.float64
+        self._fields = result.fields
+        self._types = {name: _EDGE_TYPES.get(name, FLOAT_TYPES[result.precision]) for name in stored_as(self._fields)}
+        self._batches: list[Edges] = []
 
     def edges(self, count: int) -> dict[str, object]:
-        self.fields = {field: self.library.empty((count,), dtype) for field, dtype in self._dtypes.items()}
-        return {field: self.library.export(array) for field, array in self.fields.items()}
+        """Room for the next so many."""
+        self._batches.append({name: self.library.empty((count,), dtype) for name, dtype in self._types.items()})
+        return {name: self.library.export(array) for name, array in self._batches[-1].items()}
+
+    def summary(self, rows: int, columns: int) -> object:
+        self._summaries = np.empty((columns, rows))
+        return self._summaries.T
 
     def fill(self, out: Any) -> None:
         """Takes the caller's array for the result."""
@@ -91,9 +103,25 @@ class Receiver:
         if self._bar is not None:
             self._bar.clear()
 
+    def all_edges(self) -> Edges:
+        if not self._batches:
+            self.edges(0)
+        stored = self._batches[0]
+        if len(self._batches) > 1:
+            # Field by field, so that only one is held twice.
+            stored = {name: self.library.joined([batch.pop(name) for batch in self._batches]) for name in self._types}
+        return with_fields(stored, self._fields)
+
+    def all_summaries(self, names: list[str]) -> dict[str, Any]:
+        return {name: self.library.from_host(values) for name, values in zip(names, self._summaries, strict=True)}
+
     def _note(self, result: _core.ResultInfo) -> None:
-        if self.labels:
-            self.axes = _axis(result.rows), _axis(result.columns)
+        if not self.labels:
+            return
+        self.axes = _axis(result.rows), _axis(result.columns)
+        if self.windows:
+            names = result.rows.observation_names or result.columns.observation_names
+            self.series = Axis(result.rows.columns, np.empty(0, np.int64), names)
 
 
 def _axis(info: _core.SourceInfo) -> Axis:

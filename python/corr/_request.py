@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
-from corr import _core
+from corr import _core, _stand_ins
 from corr._inputs import are_several, read_input
-from corr._keywords import OPTIONS, OWN, Keywords, Option, as_typed
+from corr._keywords import OPTIONS, OWN, Keywords, as_typed, is_path
+from corr._libraries import is_instance
 from corr._names import are_positions, are_surely_equal, are_surely_unique, names_of
 from corr._variables import Reading, Variables
 from corr.errors import UsageError
@@ -23,10 +22,12 @@ class Request:
         self.keywords = keywords
         self.warnings: list[str] = []
         used: set[str] = set()
-        reading = Reading("x", keywords, used)
-        self.members = [read_input(member, reading) for member in x] if are_several(x) else [read_input(x, reading)]
+        reading = Reading("x", keywords, used, y is not None)
+        self.is_list = are_several(x)
+        self._paths = [str(member) for member in x] if self.is_list and all(map(is_path, x)) else None
+        self.members = [read_input(member, reading) for member in x] if self.is_list else [read_input(x, reading)]
         self.x = self.members[0]
-        self.y = None if y is None else read_input(y, Reading("y", keywords, used))
+        self.y = None if y is None else read_input(y, Reading("y", keywords, used, has_partner=True))
         self._inputs = self.members if self.y is None else [*self.members, self.y]
         self._names_observations = not _LOOK_AT_OBSERVATIONS.isdisjoint(keywords)
         # What stands in for files such as those of weights and regressors.
@@ -36,13 +37,20 @@ class Request:
         for name, value in keywords.items():
             if name not in used or self._also_serves_a_file(name):
                 self._set(name, value)
-        if len(self._inputs) > 1:
-            self._check_places()
+        # The GPU that holds the data, if any.
+        self.gpu = self._shared_place() if len(self._inputs) > 1 else self.x.library.gpu
         self._set_data()
 
+    def labels_of_members(self, count: int) -> Any:
+        labels = self._paths if self.is_list else self.x.members
+        return labels if labels is not None and len(labels) == count else range(count)
+
     def _also_serves_a_file(self, name: str) -> bool:
-        paths = [variables.data for variables in self._inputs if isinstance(variables.data, str)]
-        return bool(paths) and (name == "by" or (name == "layer" and paths[-1].lower().endswith(".h5ad")))
+        if name not in ("by", "layer"):
+            return False
+        served = self.members if f"with_{name}" in self.keywords else self._inputs
+        paths = [variables.data.lower() for variables in served if isinstance(variables.data, str)]
+        return bool(paths) if name == "by" else any(path.endswith(".h5ad") for path in paths)
 
     def _set(self, name: str, value: Any) -> None:
         option = OPTIONS.get(name)
@@ -51,47 +59,38 @@ class Request:
                 about = OWN[name.removeprefix("with_")].help
                 raise UsageError(f"{name}={value!r} finds nothing to apply to here ({about}); leave it out")
         elif option.takes == "data":
-            self._companions[name] = _read_companion(option, value)
-        elif (typed := as_typed(option, self._without_mask(option, value))) is not None:
-            self.options[name] = typed
+            self._companions[name] = _stand_ins.read_companion(name, value, self.keywords)
+        else:
+            if name == "observations" or name in _stand_ins.LISTS_OF_VARIABLES:
+                side = self.y if name.startswith("with_") and self.y is not None else self.x
+                value = _stand_ins.with_truth_values_as_names(name, value, side)
+            if (typed := as_typed(option, value)) is not None:
+                self.options[name] = typed
 
-    def _without_mask(self, option: Option, value: Any) -> Any:
-        """Where a list of names is expected, an array of truth values picks them."""
-        if (
-            option.takes != "list"
-            or option.step != "prepare"
-            or not hasattr(value, "__len__")
-            or isinstance(value, str)
-        ):
-            return value
-        if not (len(value) > 0 and isinstance(next(iter(value)), bool | np.bool_)):
-            return value
-        side = self.y if option.name.startswith("with_") and self.y is not None else self.x
-        labels = side.observations if option.name == "observations" else side.labels
-        if labels is None:
-            return np.flatnonzero(value)
-        if len(labels) != len(value):
-            raise UsageError(f"{option.name} has {len(value)} truth values, but there are {len(labels)} to choose from")
-        return [label for label, chosen in zip(labels, value, strict=True) if chosen]
-
-    def _check_places(self) -> None:
-        for other in self._inputs[1:]:
-            if other.library.gpu != self.x.library.gpu:
+    def _shared_place(self) -> int | None:
+        placed = [variables for variables in self._inputs if not variables.goes_with_any_place] or self._inputs
+        for other in placed[1:]:
+            if other.library.gpu != placed[0].library.gpu:
                 name = "y" if other is self.y else "another of its members"
-                raise UsageError(f"x is {_place(self.x)} but {name} is {_place(other)}; move one to the other")
+                raise UsageError(f"x is {_place(placed[0])} but {name} is {_place(other)}; move one to the other")
+        return placed[0].library.gpu
 
     def _set_data(self) -> None:
         aligns = self.y is not None and self._settle_matching(self.x, self.y)
         # pandas' default index stands for no labels, unless it meets other labels that it has to be aligned with.
-        positions_count = bool(self._companions) and any(
-            _has_integer_labels(variables) for variables in (*self._inputs, *self._companions.values())
+        positions_count = bool(self._companions) and (
+            any(_are_integer_labels(variables.observations) for variables in self._inputs)
+            or any(
+                _are_integer_labels(table.observations if table.is_series else table.labels)
+                for table in self._companions.values()
+            )
         )
         members = tuple(self._data(member, aligns or positions_count) for member in self.members)
         self.options["input"] = members
         if self.y is not None:
             self.options["with"] = self._data(self.y, aligns or positions_count)
         for name, companion in self._companions.items():
-            self.options[name] = self._data(companion, positions_count)
+            self.options[name] = _companion_data(companion, positions_count)
 
     def _settle_matching(self, x: Variables, y: Variables) -> bool:
         """Returns whether two pandas indexes have to be aligned."""
@@ -124,16 +123,19 @@ class Request:
         return variables.data([] if are_positions(labels) else names_of(labels), names_of(observations))
 
 
-def _read_companion(option: Option, value: Any) -> Variables:
-    variables = read_input(value, Reading(option.name))
-    return variables
-
-
-def _has_integer_labels(variables: Variables) -> bool:
-    labels = variables.observations
-    return (
-        variables.family == "pandas" and labels is not None and labels.dtype.kind in "iu" and not are_positions(labels)
+def _companion_data(table: Variables, positions_count: bool) -> str | _core.Source:
+    if not callable(table.data):
+        return table.data
+    # A table has the observations down its rows, and one column has them across.
+    keeps_rows = not are_positions(table.labels) or (positions_count and not table.is_series)
+    keeps_columns = not are_positions(table.observations) or (positions_count and table.is_series)
+    return table.data(
+        names_of(table.labels if keeps_rows else None), names_of(table.observations if keeps_columns else None)
     )
+
+
+def _are_integer_labels(labels: Any) -> bool:
+    return is_instance(labels, "pandas", "Index") and labels.dtype.kind in "iu" and not are_positions(labels)
 
 
 def _place(variables: Variables) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from corr._variables import Reading, Variables, check_by, read_array
+from corr._variables import Reading, Variables, read_array
 from corr.errors import InputError, UsageError
 
 
@@ -23,8 +23,7 @@ class TemporaryFile:
 
 
 def read_xarray(array: Any, reading: Reading) -> Variables:
-    dim, by = reading.get("dim"), reading.get("by")
-    check_by(by, reading.name)
+    dim, by = reading.get("dim"), reading.by()
     if dim is not None:
         if dim not in array.dims:
             raise UsageError(f"dim is {dim!r}, but the dimensions of {reading.name} are {array.dims}")
@@ -35,6 +34,8 @@ def read_xarray(array: Any, reading: Reading) -> Variables:
     variables = read_array(array.data, reading.name, None)
     variables.family, variables.joins = "xarray", dim is not None
     variables.observations = array.indexes.get(array.dims[-1])
+    if array.ndim > 2:
+        variables.members = array.get_index(array.dims[0]).rename(array.dims[0])
     if array.ndim > 1:
         labels = array.get_index(array.dims[-2])
         variables.labels = labels.rename(array.dims[-2]) if labels.nlevels == 1 else labels

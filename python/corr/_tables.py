@@ -1,14 +1,14 @@
 """Data frames: pandas, Polars, whatever offers an Arrow stream, and Parquet and Feather files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corr import _core
 from corr._libraries import NUMPY, is_instance, optional_module
-from corr._variables import Reading, Variables, check_by, read_array
+from corr._variables import Reading, Variables, read_array
 from corr.errors import InputError, UsageError
 
 PARQUET_EXTENSIONS = (".parquet", ".pq", ".parq")
@@ -26,14 +26,16 @@ class Field(NamedTuple):
 
 
 def read_series(series: Any, reading: Reading) -> Variables:
-    reading.get("by")
-    return read_pandas(series.to_frame(), Reading(reading.name))
+    reading.by()
+    variables = read_pandas(series.to_frame(), Reading(reading.name, is_companion=reading.is_companion))
+    variables.is_series = True
+    return variables
 
 
 def read_pandas(frame: Any, reading: Reading) -> Variables:
     from pandas.api.types import is_numeric_dtype
 
-    by = _by_of_table(reading)
+    by = reading.by() or "columns"
     index = _index_column(frame.columns, reading, is_labelled=True)
     dtypes = set(frame.dtypes)
     unfit = {dtype for dtype in dtypes if dtype.kind == "c" or not (dtype.kind == "b" or is_numeric_dtype(dtype))}
@@ -47,9 +49,13 @@ def read_pandas(frame: Any, reading: Reading) -> Variables:
             Field(label, str(values.dtype), None if values.dtype in unfit else _column_of_pandas(values))
             for label, values in zip(frame.columns, frame._iter_column_arrays(), strict=True)
         ]
+        columns = frame.columns
+        if reading.name == "regress":
+            fields = _with_indicators(fields, index, lambda place: _words_of_pandas(frame.iloc[:, place]))
+            columns = np.fromiter((field.label for field in fields), object)
         kept = _numeric_places(fields, index, reading)
         variables = _read_fields([fields[place] for place in kept], reading.name, by)
-        columns = frame.columns if len(kept) == len(fields) else frame.columns[kept]
+        columns = columns if len(kept) == len(fields) else columns[kept]
         rows = frame.index if index is None else frame[[index]].set_index(index).index
     variables.family = "pandas"
     variables.labels, variables.observations = (columns, rows) if by == "columns" else (rows, columns)
@@ -58,8 +64,8 @@ def read_pandas(frame: Any, reading: Reading) -> Variables:
 
 def read_polars(frame: Any, reading: Reading) -> Variables:
     if is_instance(frame, "polars", "Series"):
-        reading.get("by")
-        frame, reading = frame.to_frame(), Reading(reading.name)
+        reading.by()
+        frame, reading = frame.to_frame(), Reading(reading.name, is_companion=reading.is_companion)
     # One column at a time, since a whole frame is copied for export if its columns are chunked differently.
     fields = [
         Field(*_core.arrow_fields(series.__arrow_c_stream__())[0])
@@ -68,6 +74,8 @@ def read_polars(frame: Any, reading: Reading) -> Variables:
         for series in frame.get_columns()
     ]
     index = _index_column(frame.columns, reading)
+    if reading.name == "regress":
+        fields = _with_indicators(fields, index, lambda place: frame.to_series(place).to_list())
     variables = _read_table(fields, index, None if index is None else frame[index].to_numpy(), reading)
     variables.family = "polars"
     return variables
@@ -76,13 +84,15 @@ def read_polars(frame: Any, reading: Reading) -> Variables:
 def read_arrow(stream: Any, reading: Reading) -> Variables:
     index = rows = None
     if is_instance(stream, "pyarrow", "ChunkedArray"):
-        reading.get("by")
+        reading.by()
         reading = Reading(reading.name)
     elif reading.get("index") is not None or is_instance(stream, "pyarrow", "Table"):
         stream = optional_module("pyarrow", "index, for an Arrow stream,").table(stream)
         index, stream = _index_of_arrow(stream, reading)
         rows = None if index is None else stream.column(index).to_numpy()
     fields = [Field(*field) for field in _core.arrow_fields(stream.__arrow_c_stream__())]
+    if reading.name == "regress" and is_instance(stream, "pyarrow", "Table"):
+        fields = _with_indicators(fields, index, lambda place: stream.column(place).to_pylist())
     return _read_table(fields, index, rows, reading)
 
 
@@ -99,18 +109,14 @@ def read_arrow_file(path: str, reading: Reading) -> Variables:
     return read_arrow(table, reading)
 
 
-def _by_of_table(reading: Reading) -> str:
-    by: str | None = reading.get("by")
-    check_by(by, reading.name)
-    return by or "columns"
-
-
 def _index_column(labels: Any, reading: Reading, *, is_labelled: bool = False) -> Any:
     """The column that `index` names. Of two inputs, one that has labels already need not have that column."""
     was_used = "index" in reading.used
     index = reading.get("index")
     if index is None or index in labels:
         return index
+    if reading.is_companion:
+        return None
     if is_labelled and "with_index" not in reading.used:
         if not was_used:
             reading.used.discard("index")
@@ -153,19 +159,41 @@ def _column_of_pandas(values: Any) -> _core.Column | None:
     return _column_of_pandas(dense if dense.dtype.kind in "biuf" else values.to_numpy(np.float64, na_value=np.nan))
 
 
+def _words_of_pandas(series: Any) -> list[Any]:
+    """The categories of a column are words whatever their type."""
+    values = series.astype(str) if series.dtype == "category" else series
+    return [value if is_there else None for value, is_there in zip(values, series.notna(), strict=True)]
+
+
+def _with_indicators(fields: list[Field], index: Any, values_at: Callable[[int], list[Any]]) -> list[Field]:
+    """Turns a column of words into one for each word. All keep its name, by which they are then chosen together."""
+    all_fields = []
+    for place, field in enumerate(fields):
+        values = [] if field.column is not None or field.label == index else values_at(place)
+        if not values or not all(value is None or isinstance(value, str) for value in values):
+            all_fields.append(field)
+            continue
+        words = np.array(values, object)
+        gaps = np.array([word is None for word in values])
+        for word in dict.fromkeys(words[~gaps]):
+            all_fields.append(Field(field.label, "numbers", _core.array_column(words == word, gaps)))
+    return all_fields
+
+
 def _numeric_places(fields: Sequence[Field], index: Any, reading: Reading) -> list[int]:
     places = [place for place, field in enumerate(fields) if index is None or field.label != index]
     unfit = [f"{fields[place].label!r} ({fields[place].holds})" for place in places if fields[place].column is None]
     if not reading.get("numeric_only") and unfit:
+        advice = "drop them" if reading.is_companion else "leave them out with numeric_only=True"
         raise InputError(
             f"{reading.name} has columns that are not real numbers: {_listed(unfit)}; "
-            "convert them, name one as index=, or leave them out with numeric_only=True"
+            f"convert them, name one as index=, or {advice}"
         )
     return [place for place in places if fields[place].column is not None]
 
 
 def _read_table(fields: Sequence[Field], index: str | None, rows: Any, reading: Reading) -> Variables:
-    by = _by_of_table(reading)
+    by = reading.by() or "columns"
     fields = [fields[place] for place in _numeric_places(fields, index, reading)]
     variables = _read_fields(fields, reading.name, by)
     columns = [field.label for field in fields]

@@ -12,6 +12,9 @@ from corr.errors import InputError, UsageError
 # Takes the names of the variables and of the observations; either list may be empty.
 MakeSource = Callable[[list[str], list[str]], _core.Source]
 
+ROWS_OR_COLUMNS = ("rows", "columns")
+GENES_OR_CELLS = ("genes", "cells")
+
 
 @dataclass(slots=True)
 class Variables:
@@ -27,6 +30,17 @@ class Variables:
     joins: bool = True
     # What has to stay alive while it is read.
     owner: object = None
+    # The labels of a 3-D array's matrices.
+    members: Any = None
+    is_series: bool = False
+    # Whether the other input may be on a GPU although this one is read on the host.
+    goes_with_any_place: bool = False
+
+    def amend(self, change: Callable[[_core.Source], _core.Source]) -> None:
+        """Changes the source that will be made."""
+        make_source = self.data
+        assert callable(make_source)
+        self.data = lambda variables, observations: change(make_source(variables, observations))
 
 
 @dataclass(slots=True)
@@ -36,12 +50,29 @@ class Reading:
     name: str
     keywords: Keywords = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
+    has_partner: bool = False
+    # Whether it holds weights or regressors, whose words stand for indicators.
+    is_companion: bool = False
 
     def get(self, keyword: str) -> Any:
-        if self.name == "y" and "with_" + keyword in self.keywords:
-            keyword = "with_" + keyword
+        keyword = self._own_form(keyword)
         self.used.add(keyword)
         return self.keywords.get(keyword)
+
+    def by(self, choices: tuple[str, str] = ROWS_OR_COLUMNS) -> str | None:
+        """Of two inputs, `by` serves those that can take its value."""
+        keyword = self._own_form("by")
+        by: str | None = self.keywords.get(keyword)
+        if by is None:
+            return None
+        if by not in choices and keyword == "by" and self.has_partner and by in ROWS_OR_COLUMNS + GENES_OR_CELLS:
+            return None
+        check_by(by, self.name, choices)
+        self.used.add(keyword)
+        return by
+
+    def _own_form(self, keyword: str) -> str:
+        return "with_" + keyword if self.name == "y" and "with_" + keyword in self.keywords else keyword
 
 
 def read_array(x: Any, name: str, by: str | None, library: NumPy | None = None) -> Variables:
@@ -70,7 +101,6 @@ def in_rows(array: Any, name: str, by: str | None) -> Any:
     return array.T if array.ndim == 2 else array.swapaxes(1, 2)
 
 
-def check_by(by: str | None, name: str, choices: tuple[str, str] = ("rows", "columns")) -> None:
+def check_by(by: str | None, name: str, choices: tuple[str, str] = ROWS_OR_COLUMNS) -> None:
     if by is not None and by not in choices:
-        advice = "; with_by applies to y alone" if name == "y" else ""
-        raise UsageError(f"by must be {choices[0]!r} or {choices[1]!r} for {name}, not {by!r}{advice}")
+        raise UsageError(f"by must be {choices[0]!r} or {choices[1]!r} for {name}, not {by!r}")

@@ -151,6 +151,7 @@ def test_out_is_filled(layout, dtype, precision):
         ({"x": X[None, None]}, corr.InputError, "4 dimensions"),
         ({"x": {"a": X[0]}}, TypeError, "x is of type dict"),
         ({"y": (row for row in X)}, TypeError, "y is of type generator"),
+        ({"x": [{"a": 1}, {"a": 2}]}, TypeError, "x holds an object of type dict"),
         ({"metod": "kendall"}, TypeError, "'metod'; did you mean 'method'"),
         ({"x": 1.0}, corr.InputError, "0 dimensions"),
         ({"x": X[:0]}, corr.InputError, "x"),

@@ -28,7 +28,10 @@ criteria = st.fixed_dictionaries(
     optional={
         "threshold": st.sampled_from([0.2, 0.6]),
         "fdr": st.sampled_from([1e-9, 0.01, 0.3]),
-        "sign": st.sampled_from(["positive", "negative"]),
+        "sign": st.sampled_from(["positive", "negative", "signed"]),
+        "density": st.sampled_from([0.001, 0.1, 0.7]),
+        "max_p": st.sampled_from([1e-4, 0.2]),
+        "within": st.sampled_from([0, 3, 14]),
     },
 )
 
@@ -76,10 +79,31 @@ def test_pairs(seed, two, chunks, block_size, missing, criteria):
     assert_same_edges(edges, corr.pairs(x, y, missing=missing, **criteria))
 
 
+@settings(max_examples=15)
+@given(st.integers(0, 99), st.booleans(), block_sizes, criteria)
+def test_summary(seed, two, block_size, criteria):
+    x, y = inputs(seed, two)
+    names = ["rms", "degree", "strength", "mean", "mean-z"]
+    criteria = {name: value for name, value in criteria.items() if name in ("threshold", "sign", "within")}
+    found = corr.dask.summary(x, names, y, block_size=block_size, **criteria)
+    assert list(found) == names
+    assert_close(list(found.values()), list(corr.summary(x, names, y, **criteria).values()))
+
+
+def test_fields_and_forms():
+    x, on = grouped(12, 30), {"threshold": 0.3, "fields": ["col", "row", "r2"]}
+    edges = corr.dask.pairs(x, block_size=5, output="frame", **on)
+    pd.testing.assert_frame_equal(edges, corr.pairs(x, output="frame", **on))
+    matrix = corr.dask.pairs(x, block_size=5, output="sparse", **on)
+    assert_close(matrix.toarray(), corr.pairs(x, output="sparse", **on).toarray())
+
+
 def test_ties_go_to_the_lower_index_through_every_level_of_merging():
     x = np.tile([[1, 2, 3, 4, 6, 5], [6, 4, 5, 3, 2, 1]], (18, 1))
     edges = corr.dask.top_k(x, 20, method="kendall", block_size=2)
     assert_same_edges(edges, corr.top_k(x, 20, method="kendall"), "f32")
+    edges = corr.dask.pairs(x, density=0.3, method="kendall", block_size=6)
+    assert_same_edges(edges, corr.pairs(x, density=0.3, method="kendall"), "f32")
 
 
 def test_one_triangle_is_computed_and_only_on_demand(monkeypatch):
@@ -138,7 +162,7 @@ def test_keywords_reach_every_block_or_are_named():
     x = np.exp(grouped(9, 30))
     r = corr.dask.correlate(x, transform="log-returns", block_size=4).compute()
     assert_close(r, np.corrcoef(np.diff(np.log(x))))
-    for keyword, value in {"validate": True, "heatmap": "r.png", "upper": True}.items():
+    for keyword, value in {"validate": True, "upper": True, "normalize": "cpm", "top_variance": 3, "fdr": 0.1}.items():
         with pytest.raises(corr.UsageError, match=f"cannot take {keyword}"):
             corr.dask.correlate(x, **{keyword: value})
 

@@ -9,6 +9,7 @@ import pytest
 from matplotlib.image import imread
 
 import corr
+from corr import _hints, _keywords
 from samples import assert_close, grouped
 
 PRICES = pd.DataFrame(
@@ -122,6 +123,10 @@ def test_names_and_paths_that_are_not_utf8():
     assert corr.read(path, by="columns").shape == (5, 30)
     with pytest.raises(corr.UsageError, match="null"):
         corr.correlate("prices.csv\0.npy")
+
+
+def test_every_keyword_has_a_type_hint():
+    assert _hints.AllKeywords.__annotations__.keys() >= _keywords.ALL.keys()
 
 
 def test_every_option_is_documented():

@@ -145,6 +145,53 @@ def test_no_edges_and_many(library):
         assert_same_edges({field: library.download(column) for field, column in edges.items()}, expected)
 
 
+def test_edges_do_not_cross_the_bus(library):
+    x = grouped(3000, 30).astype(np.float32)
+    on_gpu = library.upload(x)
+    for keywords in {"top_k": 200}, {"threshold": 0.2}, {"threshold": 0.2, "gpu_memory": "48M"}:
+        edges = {field: library.download(values) for field, values in corr.correlate(on_gpu, **keywords).items()}
+        assert corr.last_report()["amounts"]["download"] < len(edges["r"])
+        assert len(edges["r"]) == corr.last_report()["edges"] > 500_000
+        assert_close(edges["r"], np.corrcoef(x)[edges["row"], edges["col"]], "f32")
+
+
+def test_fields_summaries_and_labels(library):
+    x = library.upload(X)
+    edges = corr.top_k(x, 3, fields=["col", "r2"])
+    assert_close(library.download(edges["r2"]), corr.top_k(X, 3, device="cpu")["r"] ** 2)
+    assert_close(library.download(corr.summary(x, "mean")["mean"]), (R.sum(axis=1) - 1) / 299)
+    assert_close(corr.correlate(x, output="frame"), R)
+    strong = np.where(abs(R - np.eye(300)) >= 0.5, R, 0)
+    assert_close(corr.pairs(x, threshold=0.5, output="sparse").toarray(), strong)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16"])
+def test_stacks_windows_and_means(library, dtype):
+    stack = (10 * X).astype(dtype).reshape(10, 30, 200)
+    x, r = library.upload(stack), np.array([np.corrcoef(member) for member in stack])
+    assert_close(library.download(corr.correlate(x)), r, "f32")
+    assert_close(library.download(corr.mean(list(x), "r")), r.mean(axis=0), "f32")
+    assert_close(library.download(corr.rolling(x[0], 50, 7)), corr.rolling(stack[0], 50, 7, device="cpu"), "f32")
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+def test_sparse_matrices(form):
+    dense = np.where(X > 1, X, 0)
+    on_host = needs("scipy.sparse").csr_matrix(dense)
+    matrix = needs("cupyx.scipy.sparse").csr_matrix(on_host).asformat(form)
+    for x in on_host.asformat(form), matrix:
+        assert_close(corr.correlate(x, device="gpu"), np.corrcoef(dense))
+    assert_close(corr.correlate(matrix, CuPy().upload(dense[:2])), np.corrcoef(dense)[:, :2])
+
+
+def test_pinned_tensors():
+    torch = needs("torch")
+    x = grouped(2000, 300).astype(np.float32)
+    out = torch.zeros((2000, 2000)).pin_memory()
+    assert corr.correlate(torch.from_numpy(x).pin_memory(), out=out, device="gpu") is out
+    assert_close(out.numpy(), np.corrcoef(x), "f32")
+
+
 def test_the_callers_stream_is_awaited(library):
     source = library.upload(X)
     # Loading a kernel or allocating waits for the whole GPU, which would hide a fault: the first round does both.
@@ -186,16 +233,25 @@ def test_a_forked_child_uses_the_cpu_and_explains_the_gpu(run_script):
 
 
 def test_dask_with_gpu_workers():
-    distributed, da, cupy = needs("distributed"), needs("dask.array"), needs("cupy")
+    distributed, da = needs("distributed"), needs("dask.array")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     x = da.from_array(X, chunks=(70, 90))
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         client.run(corr.configure, gpu_memory="1G")
-        r = corr.dask.correlate(x, precision="f32", block_size=64).compute()
+        r = corr.dask.correlate(x, precision="f32", device="gpu", block_size=64).compute()
         assert_close(r, R, "f32")
         assert np.array_equal(r, r.T)
-        assert_same_edges(corr.dask.top_k(x, 4, block_size=64), corr.top_k(X, 4, device="cpu"))
-        assert_same_edges(corr.dask.pairs(x, fdr=1e-6, block_size=64), corr.pairs(X, fdr=1e-6, device="cpu"))
+        assert_same_edges(corr.dask.top_k(x, 4, device="gpu", block_size=64), corr.top_k(X, 4, device="cpu"))
+        assert_same_edges(
+            corr.dask.pairs(x, fdr=1e-6, device="gpu", block_size=64), corr.pairs(X, fdr=1e-6, device="cpu")
+        )
         assert [report["device"] for report in client.run(corr.last_report).values()] == ["gpu", "gpu"]
+
+
+def test_dask_with_chunks_on_the_gpu():
+    da, cupy = needs("dask.array"), needs("cupy")
     resident = corr.dask.correlate(da.from_array(cupy.asarray(X), chunks=100, asarray=False), block_size=100)
     assert_close(resident.compute(scheduler="synchronous").get(), R)
+    x = da.from_array(cupy.asarray(X), chunks=100, asarray=False)
+    for criteria in {"density": 0.01}, {"within": 120, "fdr": 1e-6}:
+        assert_same_edges(corr.dask.pairs(x, block_size=100, **criteria), corr.pairs(X, device="cpu", **criteria))

@@ -31,6 +31,8 @@ struct ResultInfo {
   const std::string& description;
   /// The length of the result's first axis, or 0 if it is one matrix. With windows, `rows` describes the whole series.
   Index members = 0;
+  /// What a list of edges holds, in this order. Empty for a matrix or a summary.
+  std::vector<EdgeField> fields{};
 };
 
 /// The files to write; an empty path is none, and "-" is standard output. The extension gives the format.

@@ -1,7 +1,7 @@
 """Benjamini-Hochberg across blocks. The family spans them all, so no block can settle its own pairs.
 
 A first pass counts p-values in bins, which bounds the cut from above. A second fetches the few p-values under that
-bound, and these are ranked exactly.
+bound, which the library then ranks exactly.
 """
 
 from collections.abc import Sequence
@@ -11,69 +11,43 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
+from corr import _core
+from corr._edges import Edges
 from corr._keywords import Keywords
-from corr._receiver import Edges
+from corr.dask import _lists
 from corr.dask._grid import Grid, fold
-from corr.dask._tasks import Block, concatenate, merge, take
+from corr.dask._tasks import Block
 
-# A bin is the leading bits of a float64: there are 16 to each octave, from 0 up to 1.
-_BIN_SHIFT = 48
-_BINS = (int(np.float64(1).view(np.int64)) >> _BIN_SHIFT) + 1
+# The second pass may run on another device than the first, and its p-values then differ in the later digits.
+_MARGIN = 1.05
+_LEAST_BOUND = 1e-300
+
+Counts = tuple[NDArray[np.int64], int]
 
 
 def significant(grid: Grid, selection: Keywords) -> Edges:
-    """The pairs that pass the FDR, the threshold and the sign, each once, with their q-values."""
-    blocks = list(grid.blocks())
-    histogram = fold(_total, [grid.submit(_histogram, block, block) for block in blocks]).compute()
-    family = int(histogram.sum())
-    bound = _bound(histogram, selection["fdr"])
+    """The pairs that pass the FDR and the criteria of each pair, by row and column, with their q-values."""
+    fdr, blocks = float(selection["fdr"]), list(grid.blocks())
+    histogram, family = fold(_total, [grid.submit(_counts, block, block, fdr) for block in blocks]).compute()
+    bound = min(max(_MARGIN * _core.bound_on_p(histogram, family, fdr), _LEAST_BOUND), 1)
 
     found = dask.compute(*(grid.submit(_candidates, block, block, bound, selection) for block in blocks))
     p = np.sort(np.concatenate([p for p, _ in found]))
-    q = np.minimum.accumulate((p * family / np.arange(1, len(p) + 1))[::-1])[::-1]
-    edges = concatenate([edges for _, edges in found])
-    edges["q"] = q[np.searchsorted(p, edges["p"])]
-    return merge([take(edges, edges["q"] <= selection["fdr"])], None)
+    edges = _lists.by_row([edges for _, edges in found])
+    edges["q"] = _core.q_values(p, family)[np.searchsorted(p, edges["p"])]
+    return _lists.take(edges, edges["q"] <= fdr)
 
 
-def among(edges: Edges, passed: Edges, grid: Grid) -> Edges:
-    """Those of the edges that have passed, in either direction, with their q-values."""
-    row, col, width = edges["row"], edges["col"], grid.right.shape[0]
-    keys = np.minimum(row, col) * width + np.maximum(row, col) if grid.symmetric else row * width + col
-    passed_keys = passed["row"] * width + passed["col"]
-    kept = np.isin(keys, passed_keys)
-    return take(edges, kept) | {"q": passed["q"][np.searchsorted(passed_keys, keys[kept])]}
+def _counts(x: Any, y: Any, block: Block, fdr: float) -> Counts:
+    return _core.count_p_values(block.edges(x, y, {"max_p": fdr, "fields": "p"})["p"]), block.family(x, y)
 
 
-def _bound(histogram: NDArray[np.int64], fdr: float) -> float:
-    """A p-value that no passing pair exceeds."""
-    starts = (np.arange(_BINS + 2, dtype=np.int64) << _BIN_SHIFT).view(np.float64)
-    may_pass = np.flatnonzero(starts[:_BINS] * histogram.sum() <= fdr * np.cumsum(histogram))
-    # One bin more, in case the second pass runs on another device and differs in the last digits.
-    return float(starts[may_pass[-1] + 2])
-
-
-def _family(p: NDArray[np.float64], block: Block) -> NDArray[np.bool_]:
-    defined: NDArray[np.bool_] = ~np.isnan(p)
-    return np.triu(defined, 1) if block.diagonal else defined
-
-
-def _histogram(x: Any, y: Any, block: Block) -> NDArray[np.int64]:
-    _, _, p = block.tests(x, y, {})
-    return np.bincount(p[_family(p, block)].view(np.int64) >> _BIN_SHIFT, minlength=_BINS)
-
-
-def _total(histograms: Sequence[NDArray[np.int64]]) -> Any:
-    return np.sum(histograms, axis=0)
+def _total(parts: Sequence[Counts]) -> Counts:
+    histograms, families = zip(*parts, strict=True)
+    return np.sum(histograms, axis=0), sum(families)
 
 
 def _candidates(x: Any, y: Any, block: Block, bound: float, selection: Keywords) -> tuple[NDArray[Any], Edges]:
     """All p-values up to the bound, which the ranking needs, and those of their pairs that pass the other criteria."""
-    r, n, p = block.tests(x, y, {})
-    at = np.nonzero(_family(p, block) & (p <= bound))
-    edges = {"row": at[0] + block.first_row, "col": at[1] + block.first_column, "r": r[at], "n": n[at], "p": p[at]}
-    value = edges["r"].astype(np.float64)
-    kept = np.abs(value) >= selection.get("threshold", 0)
-    if selection["sign"] != "both":
-        kept &= value > 0 if selection["sign"] == "positive" else value < 0
-    return edges["p"], take(edges, kept)
+    edges = block.edges(x, y, {"max_p": bound})
+    return edges["p"], _lists.passing(edges, selection)

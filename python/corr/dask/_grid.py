@@ -12,9 +12,9 @@ import dask.array as da
 import numpy as np
 
 from corr import _jobs
-from corr._keywords import Keywords, given
+from corr._keywords import Keywords
 from corr._variables import in_rows
-from corr.dask import _tasks
+from corr.dask import _filters, _tasks
 from corr.dask._graphs import delayed_panels
 from corr.errors import InputError, UsageError
 
@@ -26,10 +26,12 @@ _FAN_IN = 16
 
 # A block's result with these depends on its own two panels alone.
 _BLOCK_KEYWORDS = {
-    *("by", "with_by", "observations", "transform", "with_transform", "weights", "half_life"),
-    *("regress", "regress_columns", "detrend"),
-    *("method", "missing", "min_overlap", "max_outliers", "precision", "fisher_z", "device", "math"),
+    *("observations", "transform", "with_transform", "weights", "half_life", "regress", "regress_columns", "detrend"),
+    *("method", "missing", "min_overlap", "max_outliers", "precision", "fisher_z", "adjacency", "power", "distance"),
+    *("device", "math", "quiet"),
 }
+# These say what the panels hold.
+_PANEL_KEYWORDS = {"by", "with_by", "variables", "with_variables", *_filters.BY_VALUES}
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,24 @@ class Grid:
     symmetric: bool
     # Those for every block.
     keywords: Keywords
+    # How many are left after the preparation.
+    observations: int
 
     def blocks(self, *, both_triangles: bool = False) -> Iterator[_tasks.Block]:
-        rows, columns = (list(accumulate(side.chunks[0][:-1], initial=0)) for side in (self.left, self.right))
-        for i, row in enumerate(rows):
-            for j in range(i if self.symmetric and not both_triangles else 0, len(columns)):
-                yield _tasks.Block((i, j), row, columns[j], self.symmetric and i == j, self.keywords)
+        """Those that hold a pair which is `within` reach."""
+        rows, columns = (list(accumulate(side.chunks[0], initial=0)) for side in (self.left, self.right))
+        reach = float(self.keywords.get("within", "inf"))
+        for i in range(len(rows) - 1):
+            for j in range(i if self.symmetric and not both_triangles else 0, len(columns) - 1):
+                if max(rows[i] - columns[j + 1], columns[j] - rows[i + 1]) < reach:
+                    yield _tasks.Block((i, j), rows[i], columns[j], self.symmetric and i == j, self.keywords)
+
+    def bands(self, task: Callable[[_tasks.Block], Any], *, both_triangles: bool = False) -> list[list[Any]]:
+        """The blocks' tasks for each panel of rows, from left to right."""
+        bands: list[list[Any]] = [[] for _ in self.left.chunks[0]]
+        for block in self.blocks(both_triangles=both_triangles):
+            bands[block.place[0]].append(task(block))
+        return bands
 
     def submit(self, task: Callable[..., Any], block: _tasks.Block, *arguments: Any) -> Any:
         """A delayed call of the task with the block's two panels, and then the arguments."""
@@ -58,27 +72,35 @@ class Grid:
         return left, left if self.symmetric else delayed_panels(self.right)
 
 
-def make_grid(x: Any, y: Any, keywords: Keywords, selection: Keywords, block_size: int | None, most_side: int) -> Grid:
+def make_grid(x: Any, y: Any, keywords: Keywords, own: Sequence[str], block_size: int | None, most_side: int) -> Grid:
+    """`own` has the keywords that the caller sees to, because they concern the result as a whole."""
     if block_size is not None and operator.index(block_size) < 1:
         raise UsageError(f"block_size must be at least 1, not {block_size}")
-    keywords = given(keywords)
-    _check_keywords(keywords)
-    by = keywords.pop("by", None)
-    sides = [_panels(x, "x", by, block_size, most_side)]
+    for_blocks = (_BLOCK_KEYWORDS | {"within"}).difference(own) if own else _BLOCK_KEYWORDS
+    _check_keywords(keywords, for_blocks.union(own, _PANEL_KEYWORDS))
+    sides = [_in_rows(x, "x", keywords.get("by"))]
     if y is not None:
-        sides.append(_panels(y, "y", keywords.pop("with_by", by), block_size, most_side))
-    keywords["precision"] = _rehearse(sides, keywords | selection)["precision"]
+        sides.append(_in_rows(y, "y", keywords.get("with_by", keywords.get("by"))))
+    plan = _rehearse(sides, keywords)
+
+    for side, name in enumerate(("variables", "with_variables")):
+        if name in keywords:
+            sides[side] = _filters.listed(sides[side], keywords[name])
+    if not keywords.keys().isdisjoint(_filters.BY_VALUES):
+        sides[0] = _filters.passing(_panels(sides[0], block_size, most_side), keywords)
+    sides = [_panels(side, block_size, most_side) for side in sides]
     if keywords.get("missing") == "complete":
         sides = _with_shared_gaps(sides)
-    return Grid(sides[0], sides[-1], y is None, keywords)
+    shared = {name: value for name, value in keywords.items() if name in for_blocks} | {"precision": plan["precision"]}
+    return Grid(sides[0], sides[-1], y is None, shared, plan["columns"])
 
 
-def _check_keywords(keywords: Keywords) -> None:
-    for name in keywords:
-        if name not in _BLOCK_KEYWORDS:
+def _check_keywords(keywords: Keywords, taken: set[str]) -> None:
+    for name, value in keywords.items():
+        if name not in taken and value is not False:
             raise UsageError(
-                f"corr.dask cannot take {name}: it takes the keywords that apply to one variable or one pair at a "
-                "time; leave it out, or use corr's function of the same name"
+                f"this function of corr.dask cannot take {name}: it takes the keywords that apply to one variable or "
+                "one pair at a time; leave it out, or use corr's function of the same name"
             )
     if keywords.get("missing") == "complete" and (
         transforms := sorted({"transform", "with_transform"} & keywords.keys())
@@ -92,8 +114,11 @@ def _check_keywords(keywords: Keywords) -> None:
 def _rehearse(sides: list[Any], keywords: Keywords) -> Any:
     """Lets the library refuse bad arguments and settle the defaults on the client, before there is a graph."""
     x, *y = (np.broadcast_to(np.ones((), side.dtype), (2, side.shape[1])) for side in sides)
-    if keywords.get("device") in ("auto", "gpu"):
-        keywords = keywords | {"device": "cpu"}
+    # Without a second input, the library is to refuse the with_ forms.
+    settled = {name for name in _PANEL_KEYWORDS if y or not name.startswith("with_")}
+    keywords = {name: value for name, value in keywords.items() if name not in settled}
+    if keywords.get("device", "auto") in ("auto", "gpu"):
+        keywords["device"] = "cpu"
     plan, _ = _jobs.run_quietly(x, y[0] if y else None, keywords | {"dry_run": True})
     return plan
 
@@ -104,7 +129,7 @@ def fold(combine: Callable[..., Any], parts: Sequence[Any], *arguments: Any) -> 
     return level[0] if len(level) == 1 else fold(combine, level, *arguments)
 
 
-def _panels(x: Any, name: str, by: str | None, block_size: int | None, most_side: int) -> Any:
+def _in_rows(x: Any, name: str, by: str | None) -> Any:
     if hasattr(x, "columns"):
         raise TypeError(
             f"{name} is a DataFrame, but corr.dask takes arrays: pass {name}.to_dask_array() or {name}.to_numpy(), "
@@ -121,6 +146,11 @@ def _panels(x: Any, name: str, by: str | None, block_size: int | None, most_side
     variables, observations = array.shape
     if variables == 0 or observations == 0:
         raise InputError(f"{name} is empty: it has {variables} variables and {observations} observations")
+    return array
+
+
+def _panels(array: Any, block_size: int | None, most_side: int) -> Any:
+    variables, observations = array.shape
     if block_size is None:
         fitting = max(1, _MOST_PANEL_BYTES // (observations * array.dtype.itemsize))
         block_size = min(most_side, fitting, max(_LEAST_SIDE, -(-variables // _PANELS)))

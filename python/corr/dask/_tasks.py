@@ -1,6 +1,5 @@
 """What runs on the workers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corr import _jobs
+from corr._edges import Edges
 from corr._keywords import Keywords
 from corr._libraries import library_of
-from corr._receiver import Edges
+from corr._variables import Variables, read_array
 from corr.dask._workers import own_gpu, tell_client
 from corr.errors import InputError
 
@@ -31,22 +31,35 @@ class Block:
     def matrix(self, x: Any, y: Any) -> Any:
         return self._run(x, y, {})
 
-    def tests(self, x: Any, y: Any, keywords: Keywords) -> list[NDArray[Any]]:
-        """r, n and p, in host memory."""
-        return [library_of(matrix).to_host(matrix) for matrix in self._run(x, y, keywords, tests=True)]
-
     def edges(self, x: Any, y: Any, selection: Keywords) -> Edges:
-        edges = {field: library_of(values).to_host(values) for field, values in self._run(x, y, selection).items()}
-        edges["row"] += self.first_row
-        edges["col"] += self.first_column
+        """In host memory, with the indices of the whole result."""
+        edges = _on_host(self._run(x, y, selection))
+        for field, first in ("row", self.first_row), ("col", self.first_column):
+            if field in edges:
+                edges[field] += first
         return edges
 
-    def _run(self, x: Any, y: Any, more: Keywords, *, tests: bool = False) -> Any:
+    def summaries(self, x: Any, y: Any, selection: Keywords) -> dict[str, NDArray[np.float64]]:
+        return _on_host(self._run(x, y, selection))
+
+    def partners(self, x: Any, y: Any) -> NDArray[np.float64]:
+        """How many each row has that are not NaN."""
+        return self.summaries(x, y, {"summary": "degree"})["degree"]
+
+    def family(self, x: Any, y: Any) -> int:
+        """How many pairs it has that are not NaN."""
+        return int(self.partners(x, y).sum()) // (2 if self.diagonal else 1)
+
+    def _run(self, x: Any, y: Any, more: Keywords) -> Any:
         keywords = self.keywords | more | {"quiet": True}
-        if keywords["device"] != "cpu":
+        if keywords.get("device") != "cpu":
             keywords["gpu"] = own_gpu()
+        if "within" in keywords and y is not None:
+            # Each panel counts its variables from 0, so their distances have to come from positions.
+            x, y = _placed(x, "x", self.first_row), _placed(y, "y", self.first_column)
+            keywords["within"] = f"{keywords['within']}bp"
         try:
-            result, sentences = _jobs.run_quietly(x, y, keywords, tests=tests)
+            result, sentences = _jobs.run_quietly(x, y, keywords)
         except InputError as error:
             origin = f"x from variable {self.first_row}" + ("" if y is None else f" and y from {self.first_column}")
             raise InputError(f"in one block, counting {origin}: {error}") from None
@@ -56,23 +69,14 @@ class Block:
         return result
 
 
-def concatenate(parts: Sequence[Edges]) -> Edges:
-    return {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+def _placed(panel: Any, name: str, first: int) -> Variables:
+    variables = read_array(panel, name, None)
+    variables.amend(lambda source: source.placed(first))
+    return variables
 
 
-def take(edges: Edges, which: NDArray[Any]) -> Edges:
-    return {field: column[which] for field, column in edges.items()}
-
-
-def merge(parts: Sequence[Edges], k: int | None) -> Edges:
-    """Joins the lists of blocks, given from left to right, in the engine's order, and keeps each row's k strongest."""
-    edges = concatenate(parts)
-    if k is None:
-        return take(edges, np.argsort(edges["row"], kind="stable"))
-    # Complex numbers sort by both parts. Unlike lexsort, this merges the runs that are sorted already.
-    order = np.argsort(edges["row"] - 1j * np.abs(edges["r"]), kind="stable")
-    rows = edges["row"][order]
-    return take(edges, order[np.arange(len(rows)) - np.searchsorted(rows, rows) < k])
+def _on_host(arrays: dict[str, Any]) -> dict[str, Any]:
+    return {name: library_of(values).to_host(values) for name, values in arrays.items()}
 
 
 def gaps(panel: Any) -> NDArray[np.bool_]:
