@@ -33,31 +33,38 @@ std::shared_ptr<void> allocate_on_gpu(Index bytes) {
   return {memory, cudaFree};
 }
 
+std::shared_ptr<void> allocate_pinned(Index bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes));
+  return {memory, cudaFreeHost};
+}
+
 void copy_over_bus(void* to, const void* from, Index bytes) {
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
   check(cudaDeviceSynchronize());
 }
 #else
 std::shared_ptr<void> allocate_on_gpu(Index /*bytes*/) { throw GpuError("engine_timer was built without CUDA"); }
+std::shared_ptr<void> allocate_pinned(Index bytes) { return allocate_on_gpu(bytes); }
 void copy_over_bus(void* /*to*/, const void* /*from*/, Index /*bytes*/) {}
 #endif
 
-/// A host matrix, which the engine sees either as it is or as a copy on the GPU.
+/// A host matrix, which the engine sees either as it is or as a copy on the GPU or in pinned memory.
 template <class T>
 class Placed {
  public:
-  Placed(Matrix<T> matrix, bool on_gpu) : host_(std::move(matrix)), view_(host_.view()) {
-    if (!on_gpu) return;
-    gpu_ = allocate_on_gpu(bytes());
-    copy_over_bus(gpu_.get(), host_.data(), bytes());
-    view_ = view_.on_gpu();
-    view_.data = static_cast<T*>(gpu_.get());
+  Placed(Matrix<T> matrix, const Json& place) : host_(std::move(matrix)), view_(host_.view()) {
+    if (place != "gpu" && place != "pinned") return;
+    copy_ = place == "gpu" ? allocate_on_gpu(bytes()) : allocate_pinned(bytes());
+    copy_over_bus(copy_.get(), host_.data(), bytes());
+    if (place == "gpu") view_ = view_.on_gpu();
+    view_.data = static_cast<T*>(copy_.get());
   }
 
   [[nodiscard]] MatrixView<T> view() const { return view_; }
 
   Matrix<T> take_back() {
-    if (gpu_) copy_over_bus(host_.data(), gpu_.get(), bytes());
+    if (copy_) copy_over_bus(host_.data(), copy_.get(), bytes());
     return std::move(host_);
   }
 
@@ -65,7 +72,7 @@ class Placed {
   [[nodiscard]] Index bytes() const { return view_.rows * view_.columns * Index{sizeof(T)}; }
 
   Matrix<T> host_;
-  std::shared_ptr<void> gpu_;
+  std::shared_ptr<void> copy_;
   MatrixView<T> view_;
 };
 
@@ -112,10 +119,10 @@ std::vector<double> repeat(const Json& request, Result& result, const Call& call
 
 /// A square result that shows a cell which was never written.
 template <class T>
-Placed<T> poisoned(Index side, bool on_gpu) {
+Placed<T> poisoned(Index side, const Json& place) {
   Matrix<T> matrix(side, side);
   std::fill_n(matrix.data(), side * side, std::numeric_limits<T>::max());
-  return {std::move(matrix), on_gpu};
+  return {std::move(matrix), place};
 }
 
 /// Writes the cells among the sample's rows, of one matrix after the other.
@@ -134,15 +141,16 @@ void write_sample(const Json& request, const Matrix<T>&... matrices) {
 
 template <class T>
 std::vector<double> time_matrix(Engine& engine, MatrixView<T> x, const Options& options, const Json& request) {
-  Matrix<T> r;
+  using Result = ResultOf<T>;
+  Matrix<Result> r;
   std::vector<double> times;
   if (request.at("place") == "fresh") {
     times = repeat(request, r, [&] { return engine.correlate(x, options); });
   } else {
-    Placed<T> out = poisoned<T>(x.rows, x.memory == Memory::gpu);
+    Placed<Result> out = poisoned<Result>(x.rows, request.at("place"));
     times = repeat(request, r, [&] {
       engine.correlate_into(out.view(), x, options);
-      return Matrix<T>();
+      return Matrix<Result>();
     });
     r = out.take_back();
   }
@@ -157,10 +165,10 @@ std::vector<double> time_test(Engine& engine, MatrixView<T> x, const Options& op
   if (request.at("place") == "fresh") {
     times = repeat(request, found, [&] { return engine.test(x, options); });
   } else {
-    const bool on_gpu = x.memory == Memory::gpu;
-    Placed<T> r = poisoned<T>(x.rows, on_gpu);
-    Placed<std::int32_t> n = poisoned<std::int32_t>(x.rows, on_gpu);
-    Placed<double> p = poisoned<double>(x.rows, on_gpu);
+    const Json& place = request.at("place");
+    Placed<T> r = poisoned<T>(x.rows, place);
+    Placed<std::int32_t> n = poisoned<std::int32_t>(x.rows, place);
+    Placed<double> p = poisoned<double>(x.rows, place);
     times = repeat(request, found, [&] {
       engine.correlate_into({r.view(), n.view(), p.view()}, x, options);
       return TestResult<T>();
@@ -187,11 +195,17 @@ Json answer(Engine& engine, const Json& request) {
                         .math = named<Math>(request.at("math"))};
   const bool selects = !request.at("top_k").is_null() || !request.at("threshold").is_null();
   Json reply;
-  reply["ms"] = with_type(named<Precision>(request.at("precision")), [&]<class T>(T) {
-    const Placed<T> x(read_input<T>(request), request.at("place") == "gpu");
-    if (selects) return time_selection(engine, x.view(), options, request);
-    return (request.at("tested").get<bool>() ? time_test<T> : time_matrix<T>)(engine, x.view(), options, request);
-  });
+  const auto time = [&]<class T>(T) {
+    const Placed<T> stored(read_input<T>(request), request.at("place"));
+    const MatrixView<T> x = request.at("by") == "columns" ? stored.view().transposed() : stored.view();
+    if (selects) return time_selection(engine, x, options, request);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (request.at("tested").get<bool>()) return time_test(engine, x, options, request);
+    }
+    return time_matrix(engine, x, options, request);
+  };
+  const Json& type = request.at("type");
+  reply["ms"] = type == "int8" ? time(std::int8_t{}) : type == "float32" ? time(float{}) : time(double{});
   const Report report = engine.last_report();
   reply["device"] = name_of(report.device);
   reply["math"] = report.math;

@@ -27,6 +27,7 @@ class Skipped(Exception):
 class Recipe:
     shape: Shape
     dtype: str = "float32"
+    """With int8, the values are independent counts of 0, 1 or 2."""
     groups: int = 16
     """Two rows of one group have r near 0.5. With 0, all rows are independent."""
     missing: float = 0.0
@@ -51,12 +52,17 @@ def _turn_into_prices(returns: Array, random: np.random.Generator) -> None:
 def generate(recipe: Recipe, seed: int = 1) -> Array:
     rows, columns = recipe.shape
     x = np.empty(recipe.shape, recipe.dtype)
-    factors = generate(Recipe((recipe.groups, columns), recipe.dtype, groups=0), seed + 1) if recipe.groups else None
+    counts = recipe.dtype == "int8"
+    grouped = recipe.groups and not counts
+    factors = generate(Recipe((recipe.groups, columns), recipe.dtype, groups=0), seed + 1) if grouped else None
     step = max(1, CELLS_PER_TASK // columns)
 
     def fill(first: int) -> None:
         random = np.random.default_rng([seed, first])
         part = x[first : first + step]
+        if counts:
+            part[:] = random.integers(3, size=part.shape, dtype=np.int8)
+            return
         random.standard_normal(out=part, dtype=x.dtype)
         if factors is not None:
             part += factors[random.integers(recipe.groups, size=len(part))]

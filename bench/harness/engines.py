@@ -16,7 +16,7 @@ from harness.reference import EdgeSample, Sample
 from harness.results import Timing
 from harness.timing import TIMEOUT_S, Rule, format_profile, repeat, summarize
 
-Place = Literal["gpu", "fresh", "reused"]
+Place = Literal["gpu", "pinned", "fresh", "reused"]
 # The layout of corr::Edge.
 EDGE = np.dtype([("row", "i8"), ("col", "i8"), ("r", "f8"), ("n", "i8"), ("p", "f8"), ("q", "f8")])
 
@@ -24,7 +24,7 @@ EDGE = np.dtype([("row", "i8"), ("col", "i8"), ("r", "f8"), ("n", "i8"), ("p", "
 @dataclass(frozen=True)
 class Job:
     place: Place = "fresh"
-    """Input and result on the GPU; or on the host, with a new result array for each call or one for all."""
+    """Input and result on the GPU or pinned; or pageable, with a new result array for each call or one for all."""
     device: str = "gpu"
     method: str = "pearson"
     math: str = "auto"
@@ -34,6 +34,7 @@ class Job:
     threshold: float | None = None
     memory_budget: int = 0
     """Bytes, on the GPU and on the host alike; 0 leaves it to corr."""
+    by: Literal["rows", "columns"] = "rows"
 
 
 class CppEngine:
@@ -70,7 +71,7 @@ class CppEngine:
             "input": str(data.path),
             "rows": data.x.shape[0],
             "columns": data.x.shape[1],
-            "precision": f"f{8 * data.x.itemsize}",
+            "type": data.x.dtype.name,
             "rule": asdict(rule),
             "sample": sample.rows.tolist() if isinstance(sample, Sample) else [],
             "output": str(self._output),
@@ -91,15 +92,17 @@ class CppEngine:
 class PythonEngine:
     def time(self, data: Dataset, job: Job, rule: Rule, sample: Sample | EdgeSample) -> Timing:
         corr = peers.library("corr")
-        x = peers.to_gpu(data.x) if job.place == "gpu" else data.x
-        options = {"method": job.method, "device": job.device, "math": job.math}
+        x = peers.to_gpu(data.x) if job.place == "gpu" else peers.pinned(data.x) if job.place == "pinned" else data.x
+        options = {"method": job.method, "device": job.device, "math": job.math, "by": job.by}
         if isinstance(sample, Sample) and job.tested:
             call = partial(corr.test, x, **options)
             timing = repeat(
                 call, rule, lambda found: sample.tested_error(data.x, np.stack([*map(sample.block_of, found)]))
             )
         elif isinstance(sample, Sample):
-            out = np.full((len(x), len(x)), np.nan, data.x.dtype) if job.place == "reused" else None
+            out = np.full((len(x), len(x)), np.nan, data.x.dtype) if job.place in ("reused", "pinned") else None
+            if out is not None and job.place == "pinned":
+                out = peers.pinned(out)
             timing = repeat(partial(corr.correlate, x, out=out, **options), rule, sample.matrix_error)
         elif job.top_k:
             timing = repeat(partial(corr.top_k, x, job.top_k, **options), rule, sample.error)

@@ -24,6 +24,10 @@ def to_gpu(x: Array) -> Any:
     return library("torch").from_numpy(x).cuda()
 
 
+def pinned(x: Array) -> Any:
+    return library("torch").from_numpy(x).pin_memory().numpy()
+
+
 def _finished(result: Any) -> Any:
     library("torch").cuda.synchronize()
     return result
@@ -60,15 +64,15 @@ def bus_round_trip(up_bytes: int, down_bytes: int) -> Callable[[], Any]:
     """A call that moves these bytes between pinned and GPU memory, both ways at once."""
     torch = library("torch")
 
-    def pinned(size: int) -> Any:
+    def on_host(size: int) -> Any:
         return torch.empty(size, dtype=torch.uint8, pin_memory=True)
 
     def on_gpu(size: int) -> Any:
         return torch.randint(256, (size,), dtype=torch.uint8, device="cuda")
 
     copies = [
-        (torch.cuda.Stream(), on_gpu(up_bytes), pinned(up_bytes).copy_(on_gpu(up_bytes))),
-        (torch.cuda.Stream(), pinned(down_bytes), on_gpu(down_bytes)),
+        (torch.cuda.Stream(), on_gpu(up_bytes), on_host(up_bytes).copy_(on_gpu(up_bytes))),
+        (torch.cuda.Stream(), on_host(down_bytes), on_gpu(down_bytes)),
     ]
     torch.cuda.synchronize()
 
@@ -79,6 +83,14 @@ def bus_round_trip(up_bytes: int, down_bytes: int) -> Callable[[], Any]:
         torch.cuda.synchronize()
 
     return move
+
+
+def download(size: int) -> Callable[[], Any]:
+    """A call that copies so many bytes from the GPU to pinned memory."""
+    torch = library("torch")
+    target = torch.empty(size, dtype=torch.uint8, pin_memory=True)
+    source = torch.randint(256, (size,), dtype=torch.uint8, device="cuda")
+    return lambda: target.copy_(source)
 
 
 def _unit_rows(x: Any) -> Any:

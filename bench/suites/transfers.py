@@ -11,6 +11,7 @@ import numpy as np
 from harness import peers
 from harness.bench import USUAL, Bench, Cases
 from harness.data import Recipe, Shape, require_space
+from harness.engines import Job
 from harness.reference import Sample, correlate, sample_rows
 from harness.results import COMMAND, PYTHON, Row, Target, Timing
 from harness.timing import Rule, format_profile, repeat, run_process
@@ -47,35 +48,31 @@ def _in_parts(count: int, step: int, fill: Callable[[slice, np.random.Generator]
 
 def _by_columns(bench: Bench, recipe: Recipe) -> Row:
     bench.require_gpu()
-    tall = bench.data(Recipe(recipe.shape[::-1])).x
-    wide = np.empty(recipe.shape, tall.dtype)
-    _in_parts(len(tall), 1024, lambda part, _: np.copyto(wide[:, part], tall[part].T))
-    sample = Sample.of(wide)
-    ours = {PYTHON: _warm(bench, tall, sample, by="columns")}
-    return Row(ours, {"by rows": _warm(bench, wide, sample)}, Target("within", 1.3))
+    tall = Recipe(recipe.shape[::-1], groups=0)
+    ours = bench.engines(tall, Job(by="columns"), Sample.of(bench.data(tall).x.T), FEW_CALLS)
+    by_rows = bench.engines(recipe, Job(), Sample.of(bench.data(recipe).x), FEW_CALLS, only=next(iter(ours)))
+    return Row(ours, {"by rows": by_rows[next(iter(ours))]}, Target("within", 1.3))
 
 
-def _int8(bench: Bench, shape: Shape) -> Row:
+def _int8(bench: Bench, recipe: Recipe) -> Row:
     bench.require_gpu()
-    x = np.empty(shape, np.int8)
-    _in_parts(len(x), 16, lambda part, random: np.copyto(x[part], random.integers(3, size=x[part].shape, dtype="i1")))
+    x = bench.data(recipe).x
     sample = Sample.of(x)
-    row = Row({PYTHON: _warm(bench, x, sample)}, target=Target("faster", 8))
+    row = Row(bench.engines(recipe, Job(), sample, FEW_CALLS), target=Target("faster", 8))
     if bench.with_peers:
         row.peers["PyTorch"] = repeat(
-            lambda: peers.torch_on_gpu(peers.to_gpu(x).float()).cpu(), USUAL, sample.matrix_error
+            lambda: peers.torch_on_gpu(peers.to_gpu(x).float()).cpu(), FEW_CALLS, sample.matrix_error
         )
     return row
 
 
 def _pinned(bench: Bench, recipe: Recipe, target: Target | None) -> Row:
     bench.require_gpu()
-    torch = peers.library("torch")
     x = bench.data(recipe).x
-    out = torch.empty(len(x), len(x), pin_memory=True)
-    ours = _warm(bench, torch.from_numpy(x).pin_memory().numpy(), Sample.of(x), out=out.numpy())
-    download = repeat(partial(out.copy_, torch.zeros_like(out, device="cuda")), USUAL)
-    return Row({PYTHON: ours}, {"the download": download}, target)
+    row = Row(bench.engines(recipe, Job("pinned"), Sample.of(x), FEW_CALLS), target=target)
+    if bench.with_peers:
+        row.peers["the download"] = repeat(peers.download(len(x) ** 2 * x.itemsize), FEW_CALLS)
+    return row
 
 
 def _tall_file(bench: Bench, recipe: Recipe) -> Row:
@@ -91,10 +88,10 @@ def _tall_file(bench: Bench, recipe: Recipe) -> Row:
 
 def transfers(bench: Bench) -> Cases:
     """Arrays from the host as they are stored. The engine is warm, except for the file."""
-    for recipe in map(Recipe, bench.shapes((300, 1_000_000), (3000, 100_000))):
+    for recipe in map(Recipe, bench.shapes((300, 1_000_000), (3000, 30_000))):
         yield f"{recipe}, by columns", partial(_by_columns, bench, recipe)
-    for shape in bench.shapes((5000, 200_000)):
-        yield str(Recipe(shape, "int8")), partial(_int8, bench, shape)
+    for recipe in (Recipe(shape, "int8") for shape in bench.shapes((5000, 200_000))):
+        yield str(recipe), partial(_int8, bench, recipe)
     factors = {(20_000, 1000): 1.2, (5000, 5000): 1.8, (16_384, 16_384): 1.8}
     for shape in bench.shapes(*factors):
         target = Target("within", factors[shape]) if shape in factors else None
