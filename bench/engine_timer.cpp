@@ -5,9 +5,9 @@
 #include <chrono>
 #include <corr/corr.hpp>
 #include <corr/names.hpp>
+#include <cstring>
 #include <fstream>
 #include <iostream>
-#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -43,7 +43,10 @@ void copy_over_bus(void* to, const void* from, Index bytes) {
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
   check(cudaDeviceSynchronize());
 }
+
+void fill_on_gpu(void* memory, int byte, Index bytes) { check(cudaMemset(memory, byte, bytes)); }
 #else
+void fill_on_gpu(void* /*memory*/, int /*byte*/, Index /*bytes*/) {}
 std::shared_ptr<void> allocate_on_gpu(Index /*bytes*/) { throw GpuError("engine_timer was built without CUDA"); }
 std::shared_ptr<void> allocate_pinned(Index bytes) { return allocate_on_gpu(bytes); }
 void copy_over_bus(void* /*to*/, const void* /*from*/, Index /*bytes*/) {}
@@ -62,11 +65,6 @@ class Placed {
   }
 
   [[nodiscard]] MatrixView<T> view() const { return view_; }
-
-  Matrix<T> take_back() {
-    if (copy_) copy_over_bus(host_.data(), copy_.get(), bytes());
-    return std::move(host_);
-  }
 
  private:
   [[nodiscard]] Index bytes() const { return view_.rows * view_.columns * Index{sizeof(T)}; }
@@ -117,22 +115,43 @@ std::vector<double> repeat(const Json& request, Result& result, const Call& call
   return times;
 }
 
-/// A square result that shows a cell which was never written.
+/// A square result for all calls to reuse. It starts with huge values, which show a cell that was never written.
 template <class T>
-Placed<T> poisoned(Index side, const Json& place) {
-  Matrix<T> matrix(side, side);
-  std::fill_n(matrix.data(), side * side, std::numeric_limits<T>::max());
-  return {std::move(matrix), place};
-}
+class Poisoned {
+ public:
+  Poisoned(Index side, const Json& place) {
+    constexpr int poison = 0x7f;
+    const Index bytes = side * side * Index{sizeof(T)};
+    memory_ = place == "gpu"      ? allocate_on_gpu(bytes)
+              : place == "pinned" ? allocate_pinned(bytes)
+                                  : detail::allocate(side, side, sizeof(T));
+    view_ = {static_cast<T*>(memory_.get()), side, side};
+    if (place == "gpu") {
+      view_ = view_.on_gpu();
+      fill_on_gpu(memory_.get(), poison, bytes);
+    } else {
+      std::memset(memory_.get(), poison, bytes);
+    }
+  }
 
-/// Writes the cells among the sample's rows, of one matrix after the other.
+  [[nodiscard]] MatrixView<T> view() const { return view_; }
+
+ private:
+  std::shared_ptr<void> memory_;
+  MatrixView<T> view_;
+};
+
+/// Writes the cells among the sample's rows, of one matrix after the other. Only those rows leave the GPU.
 template <class... T>
-void write_sample(const Json& request, const Matrix<T>&... matrices) {
+void write_sample(const Json& request, MatrixView<T>... matrices) {
   const std::vector<Index> sample = request.at("sample");
   std::vector<double> blocks;
-  const auto append = [&](const auto& matrix) {
+  const auto append = [&]<class Cell>(MatrixView<Cell> matrix) {
+    std::vector<Cell> fetched(matrix.columns);
+    const bool on_gpu = matrix.memory == Memory::gpu;
     for (const Index row : sample) {
-      for (const Index column : sample) blocks.push_back(matrix(row, column));
+      if (on_gpu) copy_over_bus(fetched.data(), matrix.row(row), matrix.columns * Index{sizeof(Cell)});
+      for (const Index column : sample) blocks.push_back(on_gpu ? fetched[column] : matrix(row, column));
     }
   };
   (append(matrices), ...);
@@ -141,20 +160,19 @@ void write_sample(const Json& request, const Matrix<T>&... matrices) {
 
 template <class T>
 std::vector<double> time_matrix(Engine& engine, MatrixView<T> x, const Options& options, const Json& request) {
-  using Result = ResultOf<T>;
-  Matrix<Result> r;
+  Matrix<ResultOf<T>> r;
   std::vector<double> times;
   if (request.at("place") == "fresh") {
     times = repeat(request, r, [&] { return engine.correlate(x, options); });
+    write_sample(request, r.view());
   } else {
-    Placed<Result> out = poisoned<Result>(x.rows, request.at("place"));
+    const Poisoned<ResultOf<T>> out(x.rows, request.at("place"));
     times = repeat(request, r, [&] {
       engine.correlate_into(out.view(), x, options);
-      return Matrix<Result>();
+      return Matrix<ResultOf<T>>();
     });
-    r = out.take_back();
+    write_sample(request, out.view());
   }
-  write_sample(request, r);
   return times;
 }
 
@@ -164,18 +182,17 @@ std::vector<double> time_test(Engine& engine, MatrixView<T> x, const Options& op
   std::vector<double> times;
   if (request.at("place") == "fresh") {
     times = repeat(request, found, [&] { return engine.test(x, options); });
+    write_sample(request, found.r.view(), found.n.view(), found.p.view());
   } else {
-    const Json& place = request.at("place");
-    Placed<T> r = poisoned<T>(x.rows, place);
-    Placed<std::int32_t> n = poisoned<std::int32_t>(x.rows, place);
-    Placed<double> p = poisoned<double>(x.rows, place);
+    const Poisoned<T> r(x.rows, request.at("place"));
+    const Poisoned<std::int32_t> n(x.rows, request.at("place"));
+    const Poisoned<double> p(x.rows, request.at("place"));
     times = repeat(request, found, [&] {
       engine.correlate_into({r.view(), n.view(), p.view()}, x, options);
       return TestResult<T>();
     });
-    found = {r.take_back(), n.take_back(), p.take_back()};
+    write_sample(request, r.view(), n.view(), p.view());
   }
-  write_sample(request, found.r, found.n, found.p);
   return times;
 }
 

@@ -1,5 +1,6 @@
 """One rule for repeating a call, for corr and its peers alike."""
 
+import re
 import statistics
 import subprocess
 import time
@@ -62,3 +63,8 @@ def run_process(command: Sequence[object]) -> tuple[float, str]:
 def format_profile(report: dict[str, Any]) -> str:
     phases = ", ".join(f"{name} {ms:.2f}" for name, ms in report["phases"].items() if ms > 0)
     return f"{report['device']} {report['math']}: {phases} ms"
+
+
+def parse_profile(profile: str) -> dict[str, float]:
+    """The ms of each phase."""
+    return {name: float(ms) for name, ms in re.findall(r"(\w+) (\d+\.\d+)", profile)}

@@ -1,7 +1,7 @@
 """Jobs as users bring them, against corr's own time on the plain job; and PyTorch at its fastest."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from harness import peers
 from harness.bench import HEADLINE_SHAPES, Bench, Cases
@@ -16,7 +16,9 @@ ON_GPU = Job("gpu")
 TF32_SHAPES = [(1001, 1003), (4099, 257), (10007, 101), (40000, 64), (3000, 30000), (257, 65537), (16, 1000003)]
 
 
+@cache
 def _timed(bench: Bench, recipe: Recipe, job: Job) -> dict[str, Timing]:
+    """Several cases share a yardstick, which is timed once."""
     return bench.engines(recipe, job, Sample.of(bench.data(recipe).x, job.method), BRIEF)
 
 

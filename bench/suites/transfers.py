@@ -1,5 +1,6 @@
 """Inputs in the forms that users keep them in: by columns, as small integers, pinned, sparse, or as genotypes."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,10 +14,11 @@ from harness.bench import USUAL, Bench, Cases
 from harness.data import Recipe, Shape, require_space
 from harness.engines import Job
 from harness.reference import Sample, correlate, sample_rows
-from harness.results import COMMAND, PYTHON, Row, Target, Timing
-from harness.timing import Rule, format_profile, repeat, run_process
+from harness.results import COMMAND, CPP, PYTHON, Row, Target, Timing
+from harness.timing import Rule, format_profile, parse_profile, repeat, run_process
 
 FEW_CALLS = Rule(budget_ms=100)
+FEW_CORES = 4
 TALL_BUDGET = "64M"
 FILLED_ONE_IN = 20
 CELLS_PER_CHUNK = 25_000
@@ -75,6 +77,24 @@ def _pinned(bench: Bench, recipe: Recipe, target: Target | None) -> Row:
     return row
 
 
+def _on_few_cores(bench: Bench, recipe: Recipe) -> Row:
+    """A copy thread that waits for the GPU leaves a quarter of the copying undone."""
+    bench.require_gpu()
+    sample = Sample.of(bench.data(recipe).x)
+    all_cores = os.sched_getaffinity(0)
+    # The timer's next process inherits the affinity.
+    bench.close()
+    os.sched_setaffinity(0, sorted(all_cores)[:FEW_CORES])
+    try:
+        ours = bench.engines(recipe, Job("reused"), sample, FEW_CALLS, only=CPP)
+    finally:
+        os.sched_setaffinity(0, all_cores)
+        bench.close()
+    phases = parse_profile(ours[CPP].profile)
+    in_turn = Timing(phases["read"] + phases["multiply"] + phases["write"])
+    return Row(ours, {"its reading, multiplying and writing in turn": in_turn}, Target("faster", 1))
+
+
 def _tall_file(bench: Bench, recipe: Recipe) -> Row:
     x = bench.data(recipe).x
     require_space(bench.folder, 2 * x.nbytes)
@@ -96,6 +116,8 @@ def transfers(bench: Bench) -> Cases:
     for shape in bench.shapes(*factors):
         target = Target("within", factors[shape]) if shape in factors else None
         yield f"{Recipe(shape)}, pinned in and out", partial(_pinned, bench, Recipe(shape), target)
+    for recipe in map(Recipe, bench.shapes((16_384, 16_384))):
+        yield f"{recipe}, host to host on {FEW_CORES} cores", partial(_on_few_cores, bench, recipe)
     for recipe in map(Recipe, bench.shapes((300, 200_000))):
         yield f"{recipe}, a file by columns in {TALL_BUDGET} on the CPU", partial(_tall_file, bench, recipe)
 
