@@ -4,7 +4,6 @@ import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
-from typing import Any
 
 import numpy as np
 

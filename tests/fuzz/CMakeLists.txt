@@ -5,7 +5,7 @@ endif()
 # Each target compiles only the parser that it fuzzes, so that the rest needs no instrumented build.
 set(host ${PROJECT_SOURCE_DIR}/host)
 add_library(fuzz_base STATIC ${host}/core/bytes.cpp ${host}/core/error.cpp ${host}/core/precondition.cpp
-                             ${host}/source/memory_source.cpp)
+                             ${host}/source/memory_source.cpp ${host}/core/copy.cpp)
 target_include_directories(fuzz_base PUBLIC ${host} ${host}/include)
 target_compile_definitions(fuzz_base PUBLIC _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzz_base PUBLIC -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
