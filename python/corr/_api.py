@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, ValuesView
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corr import _jobs, _keywords
@@ -134,7 +134,7 @@ def summary(x: Any, what: Summary | Iterable[Summary], y: Any = None, **keywords
     >>> corr.summary(x, ["degree"], threshold=0.9)
     {'degree': array([1., 0., 1.])}
     """
-    return _jobs.run(x, y, dict(summary=what or (), **keywords))
+    return _jobs.run(x, y, dict(summary=() if what is None else what, **keywords))
 
 
 def rolling(x: Any, window: int, step: int = 1, y: Any = None, **keywords: Unpack[KeywordsWithoutWindows]) -> Any:
@@ -166,7 +166,8 @@ def mean(inputs: Any, how: Mean = "fisher-z", y: Any = None, **keywords: Unpack[
     array([[1.  , 0.65],
            [0.65, 1.  ]])
     """
-    return _jobs.run(list(inputs) if isinstance(inputs, Iterator) else inputs, y, dict(mean=str(how), **keywords))
+    members = list(inputs) if isinstance(inputs, Iterator | ValuesView) else inputs
+    return _jobs.run(members, y, dict(mean=str(how), **keywords))
 
 
 def heatmap(x: Any, path: Path, y: Any = None, **keywords: Unpack[AllKeywords]) -> None:

@@ -103,7 +103,8 @@ def read_arrow_file(path: str, reading: Reading) -> Variables:
     if not os.path.exists(path):
         raise InputError(f"{path}: no such file or directory")
     try:
-        table = reader.read_table(os.path.abspath(path))
+        # Buffering would hold the whole Parquet file beside its decoded columns.
+        table = reader.read_table(os.path.abspath(path), **({"pre_buffer": False} if is_parquet else {}))
     except (arrow.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as {'Parquet' if is_parquet else 'Feather'}: {error}") from None
     return read_arrow(table, reading)

@@ -13,6 +13,7 @@ import pytest
 from distributed import Client, LocalCluster, get_worker
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 import corr
 from corr.dask import _tasks, _workers
@@ -130,6 +131,15 @@ def test_columns_integers_masks_and_unknown_chunks():
     for missing in "pairwise", "complete":
         r = corr.dask.correlate(da.ma.masked_greater(x, 30), missing=missing, block_size=4).compute()
         assert_close(r, corr.correlate(np.ma.masked_greater(counts, 30), missing=missing), "f32")
+
+
+def test_sparse_chunks():
+    dense = np.maximum(grouped(9, 40, gaps=0.01), 0)
+    x = da.from_array(sparse.csr_matrix(dense), chunks=(4, 25))
+    for missing in "pairwise", "complete":
+        r = corr.dask.correlate(x, missing=missing, block_size=4).compute()
+        assert_close(r, corr.correlate(dense, missing=missing))
+    assert_same_edges(corr.dask.pairs(x, within=2, block_size=4), corr.pairs(dense, within=2))
 
 
 def test_mistakes_are_refused_before_anything_is_computed():

@@ -13,6 +13,7 @@ import numpy as np
 from corr import _frames
 from corr._keywords import as_selection, given
 from corr._libraries import FLOAT_TYPES
+from corr._sparse import is_sparse
 from corr.dask import _selection, _summary
 from corr.dask._graphs import array_of
 from corr.dask._grid import make_grid
@@ -52,7 +53,8 @@ def correlate(x: Any, y: Any = None, *, block_size: int | None = None, **keyword
         tasks[name, i, j] = (block.matrix, left[i][0], None if block.diagonal else right[j][0])
         if grid.symmetric and i != j:
             tasks[name, j, i] = (np.transpose, (name, i, j))
-    meta = da.utils.meta_from_array(grid.left, dtype=FLOAT_TYPES[grid.keywords["precision"]])
+    like = np.empty((0, 0)) if is_sparse(grid.left._meta) else grid.left
+    meta = da.utils.meta_from_array(like, dtype=FLOAT_TYPES[grid.keywords["precision"]])
     return array_of(name, tasks, [grid.left, grid.right], (grid.left.chunks[0], grid.right.chunks[0]), meta)
 
 

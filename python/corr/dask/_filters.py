@@ -10,6 +10,7 @@ from corr import _jobs
 from corr._keywords import Keywords
 from corr._libraries import library_of
 from corr.dask._graphs import delayed_panels
+from corr.dask._tasks import values_of
 from corr.errors import InputError
 
 BY_VALUES = ("min_nonzero", "max_missing")
@@ -33,8 +34,8 @@ def passing(panels: Any, keywords: Keywords) -> Any:
 
 
 def _passing(panel: Any, steps: Keywords) -> NDArray[np.bool_]:
-    library = library_of(panel)
-    values = library.to_host(library.readable(panel, "x")[0])
+    values = values_of(panel)
+    values = library_of(values).to_host(values)
     # A row of ones passes if any can. Without it the library would refuse a panel of which nothing is left.
     places = _jobs.variables_left(np.vstack([values, np.ones_like(values[0])]), steps)
     return np.isin(np.arange(len(values)), places)

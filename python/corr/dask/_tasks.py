@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from corr import _jobs
 from corr._edges import Edges
+from corr._inputs import read_input
 from corr._keywords import Keywords
 from corr._libraries import library_of
-from corr._variables import Variables, read_array
+from corr._sparse import is_sparse
+from corr._variables import Reading, Variables
 from corr.dask._workers import own_gpu, tell_client
 from corr.errors import InputError
 
@@ -70,7 +72,7 @@ class Block:
 
 
 def _placed(panel: Any, name: str, first: int) -> Variables:
-    variables = read_array(panel, name, None)
+    variables = read_input(panel, Reading(name))
     variables.amend(lambda source: source.placed(first))
     return variables
 
@@ -79,17 +81,22 @@ def _on_host(arrays: dict[str, Any]) -> dict[str, Any]:
     return {name: library_of(values).to_host(values) for name, values in arrays.items()}
 
 
+def values_of(panel: Any) -> Any:
+    """As a dense array, with NaN for masked cells."""
+    panel = panel.toarray() if is_sparse(panel) else panel
+    return library_of(panel).readable(panel, "x")[0]
+
+
 def gaps(panel: Any) -> NDArray[np.bool_]:
     """Which observations some variable of the panel lacks, as one row."""
-    library = library_of(panel)
-    return ~library.to_host(np.isfinite(library.readable(panel, "x")[0]).all(axis=0, keepdims=True))
+    values = values_of(panel)
+    return ~library_of(values).to_host(np.isfinite(values).all(axis=0, keepdims=True))
 
 
 def with_gaps(panel: Any, gaps: NDArray[np.bool_]) -> Any:
     if not gaps.any():
         return panel
-    library = library_of(panel)
-    values, _ = library.readable(panel, "x")
+    values = values_of(panel)
     values = values.astype(np.promote_types(values.dtype, np.float32))
-    values[:, library.from_host(gaps[0])] = np.nan
+    values[:, library_of(values).from_host(gaps[0])] = np.nan
     return values
