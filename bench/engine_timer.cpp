@@ -196,10 +196,99 @@ std::vector<double> time_test(Engine& engine, MatrixView<T> x, const Options& op
   return times;
 }
 
-std::vector<double> time_selection(Engine& engine, const Input& x, const Options& options, const Json& request) {
+/// GPU arrays for the batches of a selection. Each run gets those of the run before, as from PyTorch's allocator.
+template <class T>
+class EdgeBatches {
+ public:
+  void restart() { lent_ = 0; }
+
+  EdgeArrays lend(Index count) {
+    if (lent_ == batches_.size()) {
+      batches_.push_back({array<Index>(count), array<Index>(count), array<T>(count), array<std::int32_t>(count),
+                          array<double>(count), array<double>(count)});
+    }
+    return batches_[lent_++];
+  }
+
+  /// Adds the row's edges, which it finds by bisection.
+  void fetch(Index row, std::vector<Edge>& edges) const {
+    for (const EdgeArrays& batch : batches_) {
+      const Index first = count_before(batch, row);
+      const Index count = count_before(batch, row + 1) - first;
+      const std::vector<Index> partners = download(batch.col.data + first, count);
+      const std::vector<T> r = download(std::get<MatrixView<T>>(batch.r).data + first, count);
+      for (Index index = 0; index < count; ++index) edges.push_back({row, partners[index], r[index], 0, 0, 0});
+    }
+  }
+
+ private:
+  template <class Value>
+  MatrixView<Value> array(Index count) {
+    void* memory = memory_.emplace_back(allocate_on_gpu(count * Index{sizeof(Value)})).get();
+    return MatrixView<Value>{static_cast<Value*>(memory), 1, count}.on_gpu();
+  }
+
+  template <class Value>
+  static std::vector<Value> download(const Value* first, Index count) {
+    std::vector<Value> values(count);
+    copy_over_bus(values.data(), first, count * Index{sizeof(Value)});
+    return values;
+  }
+
+  static Index count_before(const EdgeArrays& batch, Index row) {
+    const auto is_before = [row](const Index& on_gpu) { return download(&on_gpu, 1).front() < row; };
+    return std::partition_point(batch.row.data, batch.row.data + batch.row.columns, is_before) - batch.row.data;
+  }
+
+  std::vector<std::shared_ptr<void>> memory_;
+  std::vector<EdgeArrays> batches_;
+  std::size_t lent_ = 0;
+};
+
+/// Edges of an input on the GPU stay there. Only those of the sample's rows are written.
+template <class T>
+std::vector<double> time_gpu_edges(Engine& engine, Request job, const Json& request) {
+  EdgeBatches<T> batches;
+  job.memory.gpu_edges = [&](Index count) { return batches.lend(count); };
+  Report report;
+  std::vector<double> times = repeat(request, report, [&] {
+    batches.restart();
+    return engine.run(job);
+  });
+  std::vector<Edge> edges;
+  for (const Index row : request.at("sample")) batches.fetch(row, edges);
+  write_output(request, edges.data(), edges.size());
+  return times;
+}
+
+std::optional<Selection> selection_of(const Json& request) {
   Selection selection;
   if (!request.at("top_k").is_null()) selection.top_k = request.at("top_k").get<Index>();
   if (!request.at("threshold").is_null()) selection.threshold = request.at("threshold").get<double>();
+  if (!request.at("fdr").is_null()) selection.fdr = request.at("fdr").get<double>();
+  for (const std::string name : request.at("summary")) selection.summary.push_back(named<Summary>(name));
+  const bool selects = selection.top_k || selection.threshold || selection.fdr || !selection.summary.empty();
+  return selects ? std::optional(selection) : std::nullopt;
+}
+
+std::vector<double> time_selection(Engine& engine, const Input& x, const Options& options, const Json& request) {
+  const Selection selection = selection_of(request).value_or(Selection{});
+  const Request job{.input = x, .options = options, .selection = selection};
+  if (!selection.summary.empty()) {
+    Matrix<double> summary;
+    std::vector<double> times = repeat(request, summary, [&] {
+      Matrix<double> found;
+      Request summed = job;
+      summed.memory.summary = &found;
+      engine.run(summed);
+      return found;
+    });
+    write_output(request, summary.data(), summary.rows() * summary.columns());
+    return times;
+  }
+  if (x.memory == Memory::gpu) {
+    return (x.type == element_type_of<double>() ? time_gpu_edges<double> : time_gpu_edges<float>)(engine, job, request);
+  }
   EdgeList edges;
   std::vector<double> times = repeat(request, edges, [&] { return engine.select(x, selection, options); });
   write_output(request, edges.data(), edges.size());
@@ -210,7 +299,7 @@ Json answer(Engine& engine, const Json& request) {
   const Options options{.method = named<Method>(request.at("method")),
                         .device = named<Device>(request.at("device")),
                         .math = named<Math>(request.at("math"))};
-  const bool selects = !request.at("top_k").is_null() || !request.at("threshold").is_null();
+  const bool selects = selection_of(request).has_value();
   Json reply;
   const auto time = [&]<class T>(T) {
     const Placed<T> stored(read_input<T>(request), request.at("place"));
@@ -226,6 +315,7 @@ Json answer(Engine& engine, const Json& request) {
   const Report report = engine.last_report();
   reply["device"] = name_of(report.device);
   reply["math"] = report.math;
+  reply["edges"] = report.edges;
   for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
     reply["phases"][std::string(phase_names[phase])] = report.phases[phase].ms;
   }

@@ -33,8 +33,9 @@ class Recipe:
     missing: float = 0.0
     gap_every: int = 1
     """Only one row in this many has missing cells."""
-    kind: Literal["gaussian", "heavy tails", "prices"] = "gaussian"
-    """Heavy tails are log-normal. Prices are geometric random walks, each listed for one stretch of the time."""
+    kind: Literal["gaussian", "heavy tails", "prices", "near ties"] = "gaussian"
+    """Heavy tails are log-normal. Prices are geometric random walks, each listed for one stretch of the time.
+    With near ties, all pairs of a group have r within 1e-4 of each other."""
 
     def __str__(self) -> str:
         unusual = [word for word in (self.dtype, self.kind) if word not in ("float32", "gaussian")]
@@ -64,6 +65,8 @@ def generate(recipe: Recipe, seed: int = 1) -> Array:
             part[:] = random.integers(3, size=part.shape, dtype=np.int8)
             return
         random.standard_normal(out=part, dtype=x.dtype)
+        if recipe.kind == "near ties":
+            part *= 0.01
         if factors is not None:
             part += factors[random.integers(recipe.groups, size=len(part))]
         if recipe.kind == "heavy tails":

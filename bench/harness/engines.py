@@ -32,9 +32,16 @@ class Job:
     """Whether a matrix comes with n and p. From Python it then is always a new one."""
     top_k: int | None = None
     threshold: float | None = None
+    fdr: float | None = None
+    summary: tuple[str, ...] = ()
+    """The first, which is checked, must be `strength`."""
     memory_budget: int = 0
     """Bytes, on the GPU and on the host alike; 0 leaves it to corr."""
     by: Literal["rows", "columns"] = "rows"
+
+
+def _edge_error(job: Job, sample: EdgeSample, edges: Any, count: int) -> float:
+    return sample.fdr_error(edges, job.fdr, count) if job.fdr else sample.error(edges)
 
 
 class CppEngine:
@@ -73,7 +80,7 @@ class CppEngine:
             "columns": data.x.shape[1],
             "type": data.x.dtype.name,
             "rule": asdict(rule),
-            "sample": sample.rows.tolist() if isinstance(sample, Sample) else [],
+            "sample": sample.rows.tolist(),
             "output": str(self._output),
         }
         reply = self._ask(request)
@@ -83,8 +90,10 @@ class CppEngine:
             timing.error = sample.tested_error(data.x, np.fromfile(self._output, np.float64))
         elif isinstance(sample, Sample):
             timing.error = sample.block_error(np.fromfile(self._output, np.float64))
+        elif job.summary:
+            timing.error = sample.strength_error(np.fromfile(self._output, np.float64)[:: len(job.summary)])
         else:
-            timing.error = sample.error(np.fromfile(self._output, EDGE))
+            timing.error = _edge_error(job, sample, np.fromfile(self._output, EDGE), reply["edges"])
         self._output.unlink()
         return timing
 
@@ -106,7 +115,11 @@ class PythonEngine:
             timing = repeat(partial(corr.correlate, x, out=out, **options), rule, sample.matrix_error)
         elif job.top_k:
             timing = repeat(partial(corr.top_k, x, job.top_k, **options), rule, sample.error)
+        elif job.summary:
+            call = partial(corr.summary, x, list(job.summary), **options)
+            timing = repeat(call, rule, lambda found: sample.strength_error(found["strength"]))
         else:
-            timing = repeat(partial(corr.pairs, x, threshold=job.threshold, **options), rule, sample.error)
+            call = partial(corr.pairs, x, threshold=job.threshold, fdr=job.fdr, **options)
+            timing = repeat(call, rule, lambda edges: _edge_error(job, sample, edges, len(edges["row"])))
         timing.profile = format_profile(corr.last_report())
         return timing

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from harness import peers
 from harness.data import Array
 
 SAMPLE_CELLS = 1 << 22
@@ -97,6 +98,7 @@ class EdgeSample:
         self.rows = sample_rows(x, 32)
         self._top_k = top_k and min(top_k, len(x) - 1)
         self._threshold = threshold
+        self._observations = x.shape[1]
         self.exact = np.hstack([_pearson(x[self.rows], x[at : at + 1024]) for at in range(0, len(x), 1024)])
 
     def judging(self, top_k: int | None, threshold: float | None) -> "EdgeSample":
@@ -107,13 +109,26 @@ class EdgeSample:
 
     def error(self, edges: Any) -> float:
         """The worst of: an edge's error, a wrong edge's distance below the cut, and a missing one's above it."""
-        row, col, r = (to_numpy(edges[name]) for name in ("row", "col", "r"))
-        wanted = np.isin(row, self.rows)
-        row, col, r = row[wanted], col[wanted], r[wanted]
+        sampled = np.isin(np.arange(self.exact.shape[1]), self.rows)
+        wanted = (peers.to_gpu(sampled) if hasattr(edges["row"], "cpu") else sampled)[edges["row"]]
+        row, col, r = (to_numpy(edges[name][wanted]) for name in ("row", "col", "r"))
         return max(
             self._row_error(index, exact, col[row == index], r[row == index])
             for index, exact in zip(self.rows, self.exact, strict=True)
         )
+
+    def fdr_error(self, edges: Any, level: float, count: int) -> float:
+        """Without gaps, `count` discoveries are the pairs whose p is at most `level` times their share of all."""
+        from scipy.special import betaincinv
+
+        variables = self.exact.shape[1]
+        most_p = level * count / (variables * (variables - 1) / 2)
+        return self.judging(None, np.sqrt(1 - betaincinv(self._observations / 2 - 1, 0.5, most_p))).error(edges)
+
+    def strength_error(self, strengths: Any) -> float:
+        """As an error of each partner's r. A variable's own 1 is not part of its strength."""
+        expected = np.abs(self.exact).sum(axis=1) - 1
+        return float(largest(to_numpy(strengths)[self.rows] - expected) / self.exact.shape[1])
 
     def _row_error(self, index: int, exact: Array, partners: Array, r: Array) -> float:
         if self._top_k and len(set(partners)) != self._top_k:

@@ -42,6 +42,21 @@ def test_a_threshold_must_list_exactly_its_edges():
     assert sample.error(edges_at(*np.triu_indices(30, 1))) > 0.2
 
 
+def test_discoveries_must_be_those_of_their_own_count():
+    stats = pytest.importorskip("scipy.stats")
+    row, col = np.triu_indices(30, 1)
+    kept = stats.false_discovery_control(stats.pearsonr(X[row], X[col].astype(np.float64), axis=-1).pvalue) <= 0.2
+    sample, edges = EdgeSample(X, None, None), edges_at(row[kept], col[kept])
+    assert sample.fdr_error(edges, 0.2, kept.sum()) < 1e-12
+    assert sample.fdr_error(edges, 0.01, kept.sum()) > 0.01
+
+
+def test_a_strength_leaves_out_the_variable_itself():
+    sums = np.abs(EXACT).sum(axis=1)
+    assert EdgeSample(X, None, None).strength_error(sums - 1) < 1e-12
+    assert EdgeSample(X, None, None).strength_error(sums) > 0.01
+
+
 def test_top_k_must_list_the_strongest_partners():
     sample = EdgeSample(X, 2, None)
     by_strength = np.argsort(-np.abs(EXACT), axis=1)
