@@ -91,6 +91,8 @@ __global__ void hide(TileView tile, const Index* row_places, const Index* column
 
 template <class T>
 __global__ void maxima_of(const __grid_constant__ ReducedTile from) {
+  const Screened& screened = from.screened;
+  if (screened.marks.counts != nullptr && *screened.marks.counts <= screened.most_marks) return;
   const auto strength = [&](int, int, T r) -> float {
     return sizeof(T) == 4 ? from.filter.strength(r) : __double2float_ru(from.filter.strength(r));
   };

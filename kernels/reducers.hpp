@@ -44,7 +44,7 @@ struct ReducedTile {
 void hide_distant_pairs(const TileView& tile, const Index* row_places, const Index* column_places, Index distance,
                         cudaStream_t stream);
 
-/// Fills in from.maxima.
+/// Fills in from.maxima, unless screening has left no tile.
 void find_maxima(const ReducedTile& from, cudaStream_t stream);
 
 /// Whether pairs get Student's p as they are put in order.

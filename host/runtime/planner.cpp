@@ -109,14 +109,13 @@ class Planner {
   }
 
   [[nodiscard]] Index reduced_panel_rows() const {
-    if (getenv("CORR_X_PANEL")) return atoi(getenv("CORR_X_PANEL"));
     constexpr Index usual = 8192;
     if (job_.observations() > 2048 || traits_of(job_.method).ranked) return usual;
     // The tiles of a few queries would be too small to fill the GPU.
     if (std::min(job_.rows(), job_.partners()) <= usual / 4) return 4 * usual;
     // Every tile visits the lists of all its rows, and only a list's first tile cannot be screened. With many panels,
     // the visits cost more than that tile.
-    return base_.screens && job_.list_size() > 0 && job_.partners() > 32 * usual ? 2 * usual : usual;
+    return base_.screens && job_.list_size() > 0 && job_.partners() > 16 * usual ? 2 * usual : usual;
   }
 
   /// Smaller panels would fit smaller budgets, but at a speed that helps nobody.

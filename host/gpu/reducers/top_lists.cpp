@@ -49,19 +49,17 @@ class ListKeeper final : public PairReducer {
     return {first_list >= 0 ? store().cuts + first_list : nullptr, std::numeric_limits<float>::infinity()};
   }
 
-  /// Where few pairs are taken, it pays to find them by screening, or else by the runs' maxima.
+  /// Where few pairs are taken, it pays to find them by screening, and in a stored tile by the runs' maxima.
   kernels::ReducedTile look_at(const Tile& tile, Index of_rows, Index of_columns) {
     const double share = meet(of_rows, tile.right.rows.size()) + meet(of_columns, tile.left.rows.size());
-    const bool few = share * ReducerTiles::cells_per_rescored_pair < 1;
-    if (few && setup_.tiles.can_screen(tile)) {
-      return setup_.tiles.screen(tile, lists_.filter, cuts_from(of_rows),
-                                 of_columns >= 0 ? std::optional(cuts_from(of_columns)) : std::nullopt);
-    }
-    kernels::ReducedTile from = setup_.tiles.compute(tile, lists_.filter);
-    if (few) {
-      from.maxima = setup_.scratch.maxima;
-      kernels::find_maxima(from, stream());
-    }
+    if (share * ReducerTiles::cells_per_rescored_pair >= 1) return setup_.tiles.compute(tile, lists_.filter);
+    kernels::ReducedTile from =
+        setup_.tiles.can_screen(tile)
+            ? setup_.tiles.screen(tile, lists_.filter, cuts_from(of_rows),
+                                  of_columns >= 0 ? std::optional(cuts_from(of_columns)) : std::nullopt)
+            : setup_.tiles.compute(tile, lists_.filter);
+    from.maxima = setup_.scratch.maxima;
+    kernels::find_maxima(from, stream());
     return from;
   }
 
