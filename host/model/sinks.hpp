@@ -15,8 +15,9 @@ struct Sinks {
   std::vector<BandSink*> bands{};
   /// Need Delivery::edges.
   std::vector<EdgeSink*> edges{};
-  /// If set, it stands in for the only edge sink where the GPU can write edges by itself. See InMemory::gpu_edges.
+  /// If one of these is set, it stands in for the only edge sink where edges can go straight to arrays. See InMemory.
   std::function<EdgeArrays(Index count)> gpu_edges{};
+  std::function<EdgeArrays(Index count)> host_edges{};
 };
 
 }  // namespace corr

@@ -76,8 +76,9 @@ void MemoryResults::connect(Sinks& sinks) {
   const InMemory& memory = request_.memory;
   if (sink_) sinks.blocks.push_back(&*sink_);
   if (memory.edges != nullptr) sinks.edges.push_back(&list_);
-  if (memory.gpu_edges) sinks.edges.push_back(&for_gpu_sink_);
-  sinks.gpu_edges = memory.gpu_edges;
+  if (memory.gpu_edges || memory.host_edges) sinks.edges.push_back(&for_arrays_sink_);
+  if (!memory.host_edges) sinks.gpu_edges = memory.gpu_edges;
+  if (!memory.gpu_edges) sinks.host_edges = memory.host_edges;
   if (memory.summary != nullptr) sinks.bands.push_back(&summary_);
   sinks.blocks.insert(sinks.blocks.end(), memory.block_sinks.begin(), memory.block_sinks.end());
   sinks.bands.insert(sinks.bands.end(), memory.band_sinks.begin(), memory.band_sinks.end());
@@ -85,7 +86,9 @@ void MemoryResults::connect(Sinks& sinks) {
 }
 
 void MemoryResults::finish(Runtime& runtime) {
-  if (!for_gpu_.empty()) runtime.split(request_.memory.gpu_edges(std::ssize(for_gpu_)), for_gpu_);
+  for (const auto* arrays_for : {&request_.memory.gpu_edges, &request_.memory.host_edges}) {
+    if (*arrays_for && !for_arrays_.empty()) runtime.split((*arrays_for)(std::ssize(for_arrays_)), for_arrays_);
+  }
 }
 
 std::span<Edge> MemoryResults::ListSink::lend(Index count) {

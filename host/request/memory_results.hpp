@@ -14,7 +14,10 @@ namespace corr {
 class MemoryResults {
  public:
   explicit MemoryResults(const Request& request)
-      : request_(request), list_(request.memory.edges), for_gpu_sink_(&for_gpu_), summary_(request.memory.summary) {}
+      : request_(request),
+        list_(request.memory.edges),
+        for_arrays_sink_(&for_arrays_),
+        summary_(request.memory.summary) {}
 
   /// Asks the caller for the matrices' memory, if there are to be any, and fits the job to it.
   void claim(const ResultInfo& info, Job& job);
@@ -40,9 +43,9 @@ class MemoryResults {
   std::optional<Outputs> matrices_;
   std::optional<MemorySink> sink_;
   ListSink list_;
-  /// Edges for GPU memory that had to pass through the host.
-  EdgeList for_gpu_;
-  ListSink for_gpu_sink_;
+  /// Edges that could not go straight to the caller's arrays.
+  EdgeList for_arrays_;
+  ListSink for_arrays_sink_;
   SummarySink summary_;
 };
 

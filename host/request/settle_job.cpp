@@ -50,7 +50,7 @@ bool has_result(const Request& request) {
 }
 
 bool keeps_edges(const InMemory& memory) {
-  return memory.edges != nullptr || !memory.edge_sinks.empty() || memory.gpu_edges;
+  return memory.edges != nullptr || !memory.edge_sinks.empty() || memory.gpu_edges || memory.host_edges;
 }
 
 bool writes_values(const Files& files) {

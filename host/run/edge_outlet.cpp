@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <corr/error.hpp>
 #include <corr/merging.hpp>
 #include <cstring>
 #include <mutex>
+
+#include "model/edge_fields.hpp"
 
 namespace corr {
 namespace {
@@ -86,9 +89,35 @@ std::span<Edge> EdgeOutlet::convert_and_pack(const Read& read, Range pairs) {
   return {staging_, staging_ + starts.back()};
 }
 
+bool EdgeOutlet::passes_pairs_on() const {
+  return run_.sinks.edges.size() == 1 && !criteria_ && discoveries_ == nullptr;
+}
+
 bool EdgeOutlet::stays_on_gpu() const {
-  return run_.sinks.gpu_edges && run_.sinks.edges.size() == 1 && run_.plan.device == Device::gpu && !criteria_ &&
-         discoveries_ == nullptr;
+  return run_.sinks.gpu_edges && run_.plan.device == Device::gpu && passes_pairs_on();
+}
+
+void EdgeOutlet::fill_host_arrays(Reducer& reducer, Index count, const std::function<void()>& between) {
+  const std::vector<FieldArray> fields = wanted_fields(run_.sinks.host_edges(count), count);
+  if (!fields.empty() && fields.front().array.memory != Memory::host) {
+    throw UsageError("the arrays for edges must be in host memory");
+  }
+  const auto split = [&](Index first, const Reducer::Values& values) {
+    const Pairs pairs = std::get<Pairs>(values);
+    std::array<Edge, 256> edges;
+    for (std::size_t done = 0; done < pairs.size(); done += edges.size()) {
+      const Pairs some = pairs.subspan(done, std::min(edges.size(), pairs.size() - done));
+      const std::span converted(edges.data(), convert(some, edges.data()));
+      for (const FieldArray& field : fields) field.pack(converted, field.place_of(first + static_cast<Index>(done)));
+    }
+  };
+  const auto timer = run_.timeline.measure(Phase::write, count * Index{sizeof(Edge)});
+  const Range all{0, count};
+  for (Index batch = 0; batch < all.pieces(run_.plan.edge_capacity); ++batch) {
+    reducer.read(all.piece(batch, run_.plan.edge_capacity), split);
+    between();
+  }
+  edges_ += count;
 }
 
 void EdgeOutlet::deliver(Reducer& reducer, Index count, const std::function<void()>& between) {
@@ -97,6 +126,10 @@ void EdgeOutlet::deliver(Reducer& reducer, Index count, const std::function<void
     thin_edges_ += reducer.write_edges(count, run_.sinks.gpu_edges(count), enough_observations());
     edges_ += count;
     return;
+  }
+  // A search has many batches, which the caller would have to join.
+  if (count > 0 && run_.sinks.host_edges && run_.job.selection.top_k && passes_pairs_on()) {
+    return fill_host_arrays(reducer, count, between);
   }
   deliver_on_host([&](Range pairs, const Reducer::Take& take) { reducer.read(pairs, take); }, count, between);
 }

@@ -36,6 +36,9 @@ class EdgeOutlet {
   /// As Reducer::read.
   using Read = std::function<void(Range pairs, const Reducer::Take& take)>;
 
+  /// Whether every pair becomes an edge as it is, for one taker.
+  [[nodiscard]] bool passes_pairs_on() const;
+  void fill_host_arrays(Reducer& reducer, Index count, const std::function<void()>& between);
   void deliver_on_host(const Read& read, Index count, const std::function<void()>& between);
   void deliver_batch(const Read& read, Range pairs);
   [[nodiscard]] Index enough_observations() const;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "model/members.hpp"
 #include "model/encodings.hpp"
+#include "model/members.hpp"
 
 namespace corr {
 namespace {
@@ -58,13 +58,20 @@ Costs costs_on(const gpu::GpuInfo& card) {
   return costs;
 }
 
-double cells(const Job& job) { return static_cast<double>(job.rows()) * static_cast<double>(job.partners()); }
+double cells(const Job& job) {
+  const std::optional<Within>& within = job.selection.within;
+  // Whole blocks are computed along both sides of a band.
+  constexpr double block_side = 192;
+  const double band =
+      within && !within->bases ? 2 * (static_cast<double>(within->distance) + block_side) : math::infinity;
+  return static_cast<double>(job.rows()) * std::min(static_cast<double>(job.partners()), band);
+}
 
 double matrices(const Job& job) { return job.members != nullptr ? static_cast<double>(job.members->count()) : 1; }
 
 double pair_seconds(const Job& job, const Costs& costs, double gap_share) {
   const auto n = static_cast<double>(job.observations());
-  const double work = cells(job) / (job.symmetric ? 2 : 1) * n * (job.selection.fdr ? 3 : 1);
+  const double work = cells(job) / (job.symmetric ? 2 : 1) * n * (job.selection.fdr || job.selection.density ? 3 : 1);
   if (job.method == Method::kendall) return work * std::min(costs.sign * n / 2, costs.inversion);
   const double gap_pairs = job.missing == Missing::pairwise ? 1 - (1 - gap_share) * (1 - gap_share) : 0;
   if (sums_genotypes(job)) return work * std::lerp(costs.genotypes, costs.genotypes_with_gaps, gap_pairs);

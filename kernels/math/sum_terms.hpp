@@ -27,14 +27,24 @@ CORR_HOST_DEVICE double branchless_fisher_z(double r) {
   return static_cast<std::int32_t>(octaves) * half_ln_2 + s * series;
 }
 
-/// The same to about 3e-7, which is finer than a float32 r determines it.
+/// The same to within 1e-6, which is finer than a float32 r determines it.
 CORR_HOST_DEVICE float branchless_fisher_z(float r) {
   const float above = 1 + std::fabs(r);
-  const float below = std::fmax(1 - std::fabs(r), static_cast<float>(1 - fisher_limit));
+  constexpr auto least = static_cast<float>(1 - fisher_limit);
+  const float below = 1 - std::fabs(r) > least ? 1 - std::fabs(r) : least;
 #ifdef __CUDA_ARCH__
   return copysignf(__logf(__fdividef(above, below)) / 2, r);
 #else
-  return std::copysign(std::log(above / below) / 2, r);
+  constexpr int mantissa_bits = 23;
+  constexpr std::int32_t octave = 1 << mantissa_bits;
+  const std::int32_t octaves =
+      (same_bits<std::int32_t>(above) - same_bits<std::int32_t>(below) + octave / 2) >> mantissa_bits;
+  const auto scaled = same_bits<float>(same_bits<std::int32_t>(below) + octaves * octave);
+  const float s = (above - scaled) / (above + scaled);
+  const float t = s * s;
+  const float series = 1 + t * (1.0F / 3 + t * (1.0F / 5 + t * (1.0F / 7 + t * (1.0F / 9))));
+  constexpr float half_ln_2 = 0.34657359F;
+  return std::copysign(static_cast<float>(octaves) * half_ln_2 + s * series, r);
 #endif
 }
 

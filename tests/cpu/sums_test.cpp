@@ -33,6 +33,8 @@ TEST(SumTerms, FishersZIsAsGoodAsTheLibrarys) {
   for (int step = -2000; step <= 2000; ++step) {
     const double r = std::tanh(step / 200.0);
     EXPECT_NEAR(math::branchless_fisher_z(r), library(r), 4e-15) << r;
+    const auto narrow = static_cast<float>(r);
+    EXPECT_NEAR(math::branchless_fisher_z(narrow), library(double{narrow}), 1e-6) << r;
   }
 }
 

@@ -99,6 +99,26 @@ TEST_P(EngineTest, SummariesAreRightAndHaveTheSameBytesEachTime) {
   }
 }
 
+TEST_P(EngineTest, ArraysOfEdgesHoldWhatTheListDoes) {
+  const auto x = make_sample(Kind::grouped, 300, 12, Gaps::few_rows);
+  for (const Selection& selection :
+       {Selection{.top_k = 70}, Selection{.top_k = 5, .fdr = 0.1}, Selection{.fdr = 0.1}}) {
+    const EdgeList expected = engine().select(x, selection, aimed());
+    std::vector<Index> col;
+    std::vector<double> p;
+    const auto arrays_for = [&](Index count) {
+      col.resize(col.size() + count);
+      p.resize(col.size());
+      return EdgeArrays{.col = {&col.end()[-count], 1, count}, .p = {&p.end()[-count], 1, count}};
+    };
+    const Report report = engine().run(
+        {.input = Input(x), .options = aimed(), .selection = selection, .memory = {.host_edges = arrays_for}});
+    EXPECT_GT(report.edges, 300);
+    EXPECT_TRUE(std::ranges::equal(col, expected, {}, {}, &Edge::col));
+    EXPECT_TRUE(std::ranges::equal(p, expected, {}, {}, &Edge::p));
+  }
+}
+
 /// Variables on two chromosomes, which are in order only here and there.
 class Mapped : public Source {
  public:

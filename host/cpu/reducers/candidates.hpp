@@ -3,6 +3,7 @@
 #include <span>
 
 #include "cpu/block_reducer.hpp"
+#include "cpu/reducers/pair_p_values.hpp"
 #include "cpu/vectorized.hpp"
 
 // How the reducers find the few pairs of a block that matter to them.
@@ -73,13 +74,6 @@ class PassingPairs {
   bool by_student_;
   Arrays<std::int32_t> candidates_;
 };
-
-/// Gives pairs their exact p, unless their tile has done so.
-inline void fill_in_p(const Job& job, std::span<math::KeptPair> pairs) {
-  if (traits_of(job.method).p_values != math::PValues::student) return;
-  const math::StudentTest student = job.student_test();
-  for (math::KeptPair& pair : pairs) pair.p = student.p_value(pair.r, pair.n);
-}
 
 /// Calls work(piece, worker) for pieces of the range, in parallel.
 template <class Work>

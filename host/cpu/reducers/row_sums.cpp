@@ -12,7 +12,9 @@ namespace {
 template <class T, math::SumTerm::Kind Kind>
 void sum_block(const PairBlock<T>* block, double parameter, math::Filter filter, double* of_rows, double* of_columns) {
   const math::SumTerm term{Kind, parameter};
-  const auto floor = filter.floor<double>();
+  // Fisher's z is slow in float64, and a float32 r does not determine it that finely.
+  using Value = std::conditional_t<Kind == math::SumTerm::Kind::fisher_z, T, double>;
+  const auto floor = filter.floor<Value>();
   std::fill_n(of_columns, block->r.columns, 0);
   for (Index i = 0; i < block->r.rows; ++i) {
     const T* r = block->r.row(i);
@@ -20,7 +22,7 @@ void sum_block(const PairBlock<T>* block, double parameter, math::Filter filter,
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Index j = partners.begin; j < partners.end; ++j) {
-      const double value = term(double{r[j]}, filter, floor);
+      const double value = term(Value{r[j]}, filter, floor);
       sum += value;
       of_columns[j] += value;
     }

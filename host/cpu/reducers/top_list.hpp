@@ -103,9 +103,8 @@ struct TopList {
   static int count_up_to(TopList list, Rank pivot) {
     int count = 0;
     const int size = list.head.size;
-#pragma omp simd reduction(+ : count)
-    for (int place = 0; place < size; ++place) count += pivot.before(list.rank_at(place)) ? 0 : 1;
-    return count;
+    for (int place = 0; place < size; ++place) count += static_cast<int>(pivot.before(list.rank_at(place)));
+    return size - count;
   }
 
   static int keep_up_to(TopList list, Rank bar) {

@@ -71,6 +71,8 @@ struct InMemory {
   /// Instead of `edges`: is called on the caller's thread for GPU memory for the next `count` edges, once or more
   /// unless there are none. Edges that the GPU selects by top-k, threshold and distance alone then never cross the bus.
   std::function<EdgeArrays(Index count)> gpu_edges{};
+  /// The same for host memory. Top-k lists then go straight to the arrays, without the 48 bytes of an Edge each.
+  std::function<EdgeArrays(Index count)> host_edges{};
 };
 
 /// How a front hears from a run. All are called on the caller's thread.
