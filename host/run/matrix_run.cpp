@@ -24,8 +24,9 @@ struct Router : BlockSink {
 
   void write(const Block& block) override {
     const Index cells = block.rows.size() * block.columns.size() * (block.mirrored ? 2 : 1);
-    // Filling a band is the last leg of the download; the write is what its sinks do.
-    const auto timer = run.job.in_bands() ? run.timeline.measure(Phase::download)
+    // A band's bytes count when its sinks write them. Filling it ends a GPU's download, and the CPU has none.
+    const Phase filling = run.plan.device == Device::gpu ? Phase::download : Phase::write;
+    const auto timer = run.job.in_bands() ? run.timeline.measure(filling)
                                           : run.timeline.measure(Phase::write, cells * run.job.cell_bytes());
     if (first_time) {
       for (BlockSink* sink : run.sinks.blocks) sink->write(block);
