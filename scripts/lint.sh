@@ -5,12 +5,14 @@ cd "$(dirname "$0")/.."
 
 scripts/setup.sh lint
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
-compilable=('*.cpp')
+# R compiles its package's source, so the build folder has no flags for it.
+compilable=('*.cpp' ':!r/*')
 grep -q CORR_WITH_CUDA=1 build/compile_commands.json || compilable+=(':!*/gpu/*')
 status=0
 set -x
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run -Werror || status=1
-shellcheck scripts/*.sh .ci/run || status=1
+shellcheck scripts/*.sh .ci/run r/configure r/cleanup || status=1
+Rscript scripts/lint.R || status=1
 .venv/bin/python -m ruff check || status=1
 files '*.py' '*.pyi' | xargs -0 .venv/bin/python -m ruff format --check || status=1
 .venv/bin/python -m mypy && .venv/bin/python -m mypy scripts || status=1

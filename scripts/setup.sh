@@ -11,7 +11,8 @@ build_packages=(build-essential cmake ninja-build libopenblas-dev libfmt-dev lib
   nlohmann-json3-dev zlib1g-dev libpng-dev libstb-dev fonts-dejavu-core
   libhdf5-dev libisal-dev libnifti2-dev libpugixml-dev)
 test_packages=(libgtest-dev libgmock-dev python3-dev python3-venv git libopenblas0-serial libopenblas0-openmp)
-lint_packages=(clang-format-14 clang-tidy-14 shellcheck)
+test_packages+=(r-base-dev r-cran-cpp11 r-cran-jsonlite r-cran-matrix r-cran-testthat r-cran-wgcna)
+lint_packages=(clang-format-14 clang-tidy-14 shellcheck r-cran-lintr)
 python_packages=(nanobind scikit-build-core pytest hypothesis numpy scipy pandas "dask[array,distributed]" matplotlib)
 python_packages+=(polars pyarrow xarray nibabel anndata h5py)
 python_lint_packages=(ruff mypy)

@@ -3,7 +3,19 @@
 from collections.abc import Callable
 
 from harness.bench import Bench, Cases
-from suites import batches, dense, everyday, large_networks, methods, networks, processes, programs, sweep, transfers
+from suites import (
+    batches,
+    dense,
+    everyday,
+    large_networks,
+    methods,
+    networks,
+    processes,
+    programs,
+    r_package,
+    sweep,
+    transfers,
+)
 
 SUITES: dict[str, Callable[[Bench], Cases]] = {
     "gpu": dense.gpu,
@@ -26,6 +38,7 @@ SUITES: dict[str, Callable[[Bench], Cases]] = {
     "sweep": sweep.cliffs,
     "scaling": sweep.scaling,
     "methods-cpu": methods.on_cpu,
+    "r": r_package.r_package,
     "tables": programs.tables,
     "pinned": programs.pinned,
     "connectome": processes.connectome,
