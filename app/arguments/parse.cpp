@@ -14,12 +14,18 @@
 namespace corr::app {
 namespace {
 
+constexpr auto introduction = R"(Correlates every variable of a file with every other, on the GPU or the CPU.
+A job needs --input and --out. Each other flag belongs to one of five steps, which run in this order:
+  read -> prepare -> statistic -> function of the matrix -> result (a matrix, edges or a summary)
+)";
+
 constexpr auto examples = R"(Examples:
-  corr generate --shape 5000x1000 --out A.bin
+  corr generate --shape 500x100 --out A.bin
   corr --input A.bin --out res.bin --validate
-  corr -i genes.tsv --method spearman -o r.csv --heatmap r.png
-  corr -i prices.csv --by columns --transform log-returns -o -
-  corr -i genes.tsv --top-k 10 --fdr 0.05 -o edges.tsv
+  corr -i data/genes.gct --transform log2p1 --method spearman -o r.csv --heatmap r.png
+  corr -i data/prices.csv --by columns --transform log-returns -o -
+  corr -i counts.h5ad --normalize cpm --transform log2p1 --top-k 10 --sign positive -o edges.tsv
+  corr -i genotypes.bed --within 250kb --threshold 0.8 --fields row,col,r2 -o ld.tsv
 
 Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage, 3 validation failed.)";
 
@@ -171,7 +177,7 @@ std::function<void()> chosen_command(const CLI::App& app, const Values& values) 
 
 std::function<void()> parse_command(int argc, const char* const* argv) {
   Values values;
-  CLI::App app("Correlates every row of a matrix with every other, on the GPU or the CPU.", "corr");
+  CLI::App app(introduction, "corr");
   app.get_formatter()->column_width(30);
   app.require_subcommand(0, 1);
   add_generate(app, values);
