@@ -2,6 +2,8 @@
 
 cor <- function(x, y = NULL, use = "everything", method = "pearson", ...) {
   keywords <- given_keywords(list(...))
+  if (isTRUE(keywords[["cosine"]])) method <- "cosine"
+  keywords <- from_wgcna(keywords)
   follows_use <- !missing(use) || is.null(keywords[["missing"]])
   call <- read_call(x, c(list(y = y, use = if (follows_use) match_use(use), method = method), keywords))
   if (is_vector(call$x[[1]]) && is.null(call$y)) abort("usage", "supply both 'x' and 'y' or a matrix-like 'x'")
@@ -13,6 +15,16 @@ cor <- function(x, y = NULL, use = "everything", method = "pearson", ...) {
     return(run_job(call, adjust_warnings = stats_warnings))
   }
   as_stats_cor(call, match_use(use), all(steps != "result"))
+}
+
+# WGCNA calls whichever `cor` it finds with the arguments of its own. `quick` allows an approximation, and needs none.
+from_wgcna <- function(keywords) {
+  if (any(c("weights.x", "weights.y") %in% names(keywords))) {
+    abort("usage", "a weight for each value is not supported; weights takes one for each observation")
+  }
+  if (isTRUE(keywords[["nThreads"]] > 0)) keywords$threads <- keywords[["nThreads"]]
+  keywords$max_outliers <- keywords[["max_outliers"]] %||% keywords[["maxPOutliers"]]
+  keywords[setdiff(names(keywords), c("cosine", "indent", "maxPOutliers", "nThreads", "quick", "verbose"))]
 }
 
 as_stats_cor <- function(call, use, gives_matrix) {

@@ -1,8 +1,9 @@
 # One run of the library, from a call that read_call() has read to its result.
 
-run_job <- function(call, tests = FALSE, unit_diagonal = FALSE, adjust_warnings = identity) {
+# `keeps` is whether the result comes to R. Without it there are only files and the report.
+run_job <- function(call, keeps = is.null(call$keywords[["out"]]), tests = FALSE, unit_diagonal = FALSE,
+                    adjust_warnings = identity) {
   keywords <- call$keywords
-  keeps <- is.null(keywords[["out"]])
   if (tests && !keeps) abort("usage", "cor_test() returns its result; for files, give cor() out, counts and p_values")
   bar <- progress_bar(!isTRUE(keywords[["quiet"]]) && getOption("corrgpu.progress", interactive() || isatty(stderr())))
   on.exit(bar$finish())

@@ -18,4 +18,9 @@ tom <- function(x, power = 6, ...) {
   run_job(read_call(x, keywords))
 }
 
-soft_threshold <- function(x, ...) run_job(read_call(x, list(soft_threshold = TRUE, ...)))
+soft_threshold <- function(x, ...) {
+  plan <- run_job(read_call(x, list(soft_threshold = TRUE, ...)), keeps = FALSE)
+  if (!is.null(plan)) return(plan)
+  search <- last_report()$soft_threshold
+  structure(list2DF(lapply(search$fits, as.double)), estimate = search$power %||% NA_real_)
+}

@@ -11,6 +11,13 @@ test_that("cor serves as WGCNA's corFnc", {
   expect_equal(pick_with_wgcna(corFnc = cor), pick_with_wgcna(corFnc = WGCNA::cor))
 })
 
+test_that("cor takes the arguments that WGCNA passes to its own", {
+  expect_same(cor(x, weights.x = NULL, cosine = FALSE, quick = 0, nThreads = 0, verbose = 0), stats::cor(x))
+  expect_same(cor(x, cosine = TRUE, nThreads = 1), WGCNA::cor(x, cosine = TRUE))
+  expect_same(cor(x, method = "bicor", maxPOutliers = 1), WGCNA::bicor(x))
+  expect_error(cor(x, weights.x = abs(x)), "one for each observation")
+})
+
 test_that("tom is WGCNA's topological overlap", {
   expected <- WGCNA::TOMsimilarity(WGCNA::adjacency(x, power = 4, corFnc = WGCNA::cor), verbose = 0)
   dimnames(expected) <- list(colnames(x), colnames(x))
