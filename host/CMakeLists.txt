@@ -8,7 +8,7 @@ if(CORR_WITH_CUDA)
 else()
   list(FILTER sources EXCLUDE REGEX "/host/gpu/")
   list(APPEND sources gpu/batch_layout.cpp gpu/choices.cpp gpu/encoded_layout.cpp gpu/layout.cpp gpu/reducer_layout.cpp
-       gpu/without_cuda.cpp)
+       gpu/stage_layout.cpp gpu/without_cuda.cpp)
 endif()
 corr_fit_format_sources(sources)
 add_library(corr_library STATIC ${sources})

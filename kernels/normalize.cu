@@ -1,14 +1,12 @@
 #include <cooperative_groups.h>
-#include <cuda_fp16.h>
 
-#include <climits>
 #include <cub/block/block_scan.cuh>
 #include <type_traits>
 
 #include "math/sum.hpp"
 #include "normalize.hpp"
-#include "panel_summary.cuh"
 #include "teams.cuh"
+#include "unit_rows.cuh"
 
 namespace corr::kernels {
 namespace {
@@ -71,16 +69,6 @@ struct DoubledRanks {
   }
 };
 
-template <class RowTeam, class Row>
-__device__ void note_gaps(const RowTeam& team, const Row& row, const PanelView& panel, Index index, int present) {
-  int first = INT_MAX;
-  for (int k = team.member(); k < panel.raw.columns && first == INT_MAX; k += team.size()) {
-    if (!isfinite(row[k])) first = k;
-  }
-  first = -team.max(-first);
-  if (team.member() == 0) note_gap_row(panel.summary, index, panel.raw.columns - present, first);
-}
-
 template <bool Weighted, class RowTeam, class Row>
 __device__ math::RowStats measure(const RowTeam& team, const Row& row, Index columns, Moment moment,
                                   const math::RowStats& sorted) {
@@ -138,21 +126,6 @@ __device__ math::RowStats measure(const RowTeam& team, const Row& row, Index col
   return stats;
 }
 
-/// Stores values 2k and 2k + 1 of a unit row.
-__device__ void store_pair(const Operand& operand, void* row, int k, double first, double second) {
-  const float2 narrow{static_cast<float>(first), static_cast<float>(second)};
-  if (operand.format == Operand::Format::f64) {
-    static_cast<double2*>(row)[k] = {first, second};
-  } else if (operand.format == Operand::Format::f32) {
-    static_cast<float2*>(row)[k] = narrow;
-  } else {
-    const __half2 high = __float22half2_rn(narrow);
-    static_cast<__half2*>(row)[k] = high;
-    static_cast<__half2*>(row)[operand.depth / 2 + k] =
-        __floats2half2_rn(narrow.x - __low2float(high), narrow.y - __high2float(high));
-  }
-}
-
 /// Only bicor is `Weighted`: its division would cost the other methods registers and time.
 template <class RowTeam, class Row, bool Weighted>
 __global__ void __launch_bounds__(1024) normalize_rows(PanelView panel, Moment moment, Index min_overlap) {
@@ -167,6 +140,7 @@ __global__ void __launch_bounds__(1024) normalize_rows(PanelView panel, Moment m
   if (team.member() == 0) {
     panel.stats[index] = stats;
     if (stats.constant) note_constant_row(panel.summary, index);
+    if (Weighted && stats.present > 0 && stats.centring.cutoff == 0) atomicAdd(&panel.summary->zero_mad_rows, 1);
   }
 
   const double factor = math::unit_factor(stats, moment, columns, min_overlap) *

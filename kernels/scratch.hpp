@@ -31,6 +31,10 @@ enum Stacked { stacked_squares, stacked_terms, stacked_masks, stacked_count };
 /// The six matrices that finish_moments takes, stacked in this order.
 enum Summed { summed_aa, summed_a, summed_n, summed_ab, summed_b, summed_bb, summed_count };
 
+/// With weights, the three stacked matrices hold their values times the weights' roots, so that summed_n is the total
+/// weight. Two more follow them, the plain masks and the weights, whose products with their like follow the six sums.
+inline constexpr int more_with_weights = 2;
+
 /// Float32 counts exactly up to here.
 inline constexpr Index longest_counted_in_float = 1 << 24;
 

@@ -123,16 +123,16 @@ __global__ void write_ranks(Ranks ranks, Index first_row, int columns, const T* 
 }
 
 template <class T>
-__global__ void write_biweights(math::RowStats* stats, int rows, int columns, const T* keys) {
+__global__ void write_biweights(math::RowStats* stats, int rows, int columns, const T* keys, double max_outliers) {
   const Index row = global_thread();
   if (row >= rows) return;
   const T* sorted = keys + row * columns;
   const int present = partition_point(0, columns, [&](int i) { return isfinite(sorted[i]); });
-  stats[row].centring = present > 0 ? math::biweight_centring(sorted, present) : math::Centring{};
+  stats[row].centring = present > 0 ? math::biweight_centring(sorted, present, max_outliers) : math::Centring{};
 }
 
 template <class T>
-cudaError_t sort_as(const PanelView& panel, const SortScratch& scratch, cudaStream_t stream) {
+cudaError_t sort_as(const PanelView& panel, const SortScratch& scratch, cudaStream_t stream, double max_outliers) {
   const int columns = static_cast<int>(panel.raw.columns);
   for (Index first = 0; first < panel.raw.rows; first += scratch.rows) {
     const int rows = static_cast<int>(lesser(scratch.rows, panel.raw.rows - first));
@@ -156,7 +156,7 @@ cudaError_t sort_as(const PanelView& panel, const SortScratch& scratch, cudaStre
                                                  scratch.in_shared_memory);
     } else {
       write_biweights<<<ceil_div(rows, warp_size), warp_size, 0, stream>>>(panel.stats + first, rows, columns,
-                                                                           keys.Current());
+                                                                           keys.Current(), max_outliers);
     }
   }
   return cudaSuccess;
@@ -164,10 +164,10 @@ cudaError_t sort_as(const PanelView& panel, const SortScratch& scratch, cudaStre
 
 }  // namespace
 
-cudaError_t sort_rows(const PanelView& panel, const SortScratch& scratch, cudaStream_t stream) {
+cudaError_t sort_rows(const PanelView& panel, const SortScratch& scratch, cudaStream_t stream, double max_outliers) {
   require(scratch.rows > 0, "there is room to sort a row");
   require(!scratch.in_shared_memory || panel.raw.columns <= SortScratch::longest_in_shared, "a row fits shared memory");
-  return (panel.raw.f64 ? sort_as<double> : sort_as<float>)(panel, scratch, stream);
+  return (panel.raw.f64 ? sort_as<double> : sort_as<float>)(panel, scratch, stream, max_outliers);
 }
 
 }  // namespace corr::kernels

@@ -7,6 +7,7 @@
 namespace corr::kernels {
 
 /// Fills the panel's ranks or, if it has none, leaves each row's biweight centring in its stats.
-[[nodiscard]] cudaError_t sort_rows(const PanelView& panel, const SortScratch& scratch, cudaStream_t stream);
+[[nodiscard]] cudaError_t sort_rows(const PanelView& panel, const SortScratch& scratch, cudaStream_t stream,
+                                    double max_outliers = 1);
 
 }  // namespace corr::kernels

@@ -67,6 +67,8 @@ struct PanelSummary {
   unsigned first_constant_inverted;
   unsigned constant_rows;
   unsigned gap_rows;
+  /// Those that bicor leaves unweighted.
+  unsigned zero_mad_rows;
 };
 
 struct PanelView {

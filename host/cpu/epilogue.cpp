@@ -29,10 +29,23 @@ void write_p_values(math::StudentTest student, const PairBlock<T>& block) {
   }
 }
 
+/// In a query a variable meets itself off the diagonal. That pair is exactly 1 too, and no reducer may see it.
+template <class T>
+void settle_own_pairs(const Job& job, const PairBlock<T>& block) {
+  for (Index i = 0; i < block.r.rows; ++i) {
+    const Index column = job.own_columns[block.rows.begin + i];
+    if (!block.columns.contains(column)) continue;
+    T& r = block.r.row(i)[column - block.columns.begin];
+    if (job.method != Method::covariance && !std::isnan(r)) r = 1;
+    if (job.reduces()) r = static_cast<T>(math::not_a_number);
+  }
+}
+
 }  // namespace
 
 template <class T>
 void apply_epilogue(const Job& job, const PairBlock<T>& block) {
+  if (job.has_own_pair(block.rows, block.columns)) settle_own_pairs(job, block);
   if (job.wants_student_matrix()) write_p_values(job.student_test(), block);
   const math::ValueMap map = job.value_map();
   if (map.is_identity()) return;

@@ -33,10 +33,10 @@ void gather_columns(const UnitRows<T>& units, Range rows, Range chunk, T* out) {
 }
 
 /// For each partner with gaps, sums the rows' values and squares over its shorter list. `sums` gets `lanes` of each
-/// for every partner.
+/// for every partner. With weights the values count times the `roots` of those, and otherwise `roots` is null.
 template <class T>
 void sum_over_lists(const RowStore* store, const UnitRows<T>* units, Range rows, Range partners, T* columns,
-                    double* sums) {
+                    const double* roots, double* sums) {
   const Range all{0, store->observations()};
   for (Index index = 0; index < all.pieces(chunk_length); ++index) {
     const Range chunk = all.piece(index, chunk_length);
@@ -49,9 +49,10 @@ void sum_over_lists(const RowStore* store, const UnitRows<T>* units, Range rows,
       for (Index first = chunk.begin; first < chunk.end; first += word_bits) {
         const Word inside = low_bits(chunk.end - first);
         for_each_bit((store->presence(partner)[first / word_bits] ^ flip) & inside, first - chunk.begin, [&](Index k) {
+          const double root = roots != nullptr ? roots[chunk.begin + k] : 1;
           for (Index lane = 0; lane < lanes; ++lane) {
             const double value = columns[k * lanes + lane];
-            terms[lane] += value;
+            terms[lane] += root * value;
             squares[lane] += value * value;
           }
         });
@@ -117,6 +118,7 @@ MomentGaps<T>::MomentGaps(const MethodSetup& setup, const UnitRows<T>& units)
       units_(units),
       moment_(*traits_of(setup.job.method).moment),
       min_overlap_(setup.job.min_overlap),
+      weighted_(setup),
       columns_(setup.workspace.per_worker<T>(std::min(chunk_length, store_.observations()) * lanes)),
       lane_sums_(setup.workspace.per_worker<double>(std::max(setup.block_rows, setup.block_columns) * 2 * lanes)),
       right_sums_(setup.workspace.per_worker<SideSums>(setup.block_rows * setup.block_columns)) {}
@@ -129,7 +131,8 @@ void MomentGaps<T>::sum_sides(const PairBlock<T>& block, Range rows, Range partn
   for (Index index = 0; index < rows.pieces(lanes); ++index) {
     const Range group = rows.piece(index, lanes);
     if (partners_have_gaps) {
-      vectorized<sum_over_lists<T>>(&store_, &units_, group, partners, columns_[block.worker], sums);
+      vectorized<sum_over_lists<T>>(&store_, &units_, group, partners, columns_[block.worker],
+                                    weighted_.weights().roots, sums);
     }
     Word lanes_with_gaps = 0;
     for (Index lane = 0; lane < group.size(); ++lane)
@@ -192,8 +195,25 @@ math::PairValue MomentGaps<T>::value_of(Index a, Index b, const math::PairSums& 
   const UnitStats& right = units_.stats(b);
   // Only covariance gets here with a constant row.
   if (left.norm == 0 || right.norm == 0) return {sums.n > 1 ? 0 : math::not_a_number};
+  if (weighted_.weights().given()) return weighted_value_of(a, b, sums);
   if (!trusts(sums.a, sums.aa, sums.n, b) || !trusts(sums.b, sums.bb, sums.n, a)) return recompute(a, b, sums);
   math::PairValue value = math::value_of(sums, moment_, left.centring.scale, right.centring.scale);
+  value.spread_a *= left.norm;
+  value.spread_b *= right.norm;
+  return value;
+}
+
+template <class T>
+math::PairValue MomentGaps<T>::weighted_value_of(Index a, Index b, math::PairSums sums) const {
+  const std::optional<math::OverlapWeights> shared = weighted_.overlap(a, b);
+  if (!shared || !trusts(sums.a, sums.aa, shared->total, b) || !trusts(sums.b, sums.bb, shared->total, a)) {
+    return weighted_.recompute(a, b);
+  }
+  const UnitStats& left = units_.stats(a);
+  const UnitStats& right = units_.stats(b);
+  sums.n = shared->total;
+  math::PairValue value =
+      math::weighted_value_of(sums, shared->divisor(), moment_, left.centring.scale, right.centring.scale);
   value.spread_a *= left.norm;
   value.spread_b *= right.norm;
   return value;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/unit_rows.hpp"
+#include "cpu/weighted_gaps.hpp"
 #include "math/moments.hpp"
 
 namespace corr::cpu {
@@ -15,6 +16,7 @@ class MomentGaps {
  public:
   MomentGaps(const MethodSetup& setup, const UnitRows<T>& units);
 
+  void prepare(Index place) const { weighted_.prepare(place); }
   void correct(const PairBlock<T>& block) const;
 
   /// How many rows are summed at once, side by side in vectors.
@@ -31,12 +33,14 @@ class MomentGaps {
   void sum_sides(const PairBlock<T>& block, Range rows, Range partners, Visit visit) const;
   [[nodiscard]] bool trusts(double terms, double squares, double n, Index partner) const;
   [[nodiscard]] math::PairValue value_of(Index a, Index b, const math::PairSums& sums) const;
+  [[nodiscard]] math::PairValue weighted_value_of(Index a, Index b, math::PairSums sums) const;
   [[nodiscard]] math::PairValue recompute(Index a, Index b, const math::PairSums& rough) const;
 
   const RowStore& store_;
   const UnitRows<T>& units_;
   math::Moment moment_;
   Index min_overlap_;
+  WeightedGaps weighted_;
   Arrays<T> columns_;
   Arrays<double> lane_sums_;
   Arrays<SideSums> right_sums_;

@@ -20,12 +20,15 @@ class Moments final : public PairMethod<T> {
 
   void prepare(Index place, int worker) const override {
     const Row& row = store_[place];
-    if (moment_ != math::Moment::bicor || row.present == 0) return units_.prepare(place, row);
+    gaps_.prepare(place);
+    if (moment_ != math::Moment::bicor || row.present == 0 || row.zero_mad) return units_.prepare(place, row);
     row.visit([&](const auto* values) {
       double* next = sorted_[worker];
       for (const RowSorter::Entry entry : sorter_.sort(row, worker)) *next++ = values[entry.observation];
     });
-    units_.prepare(place, row, math::biweight_centring(sorted_[worker], row.present));
+    const math::Centring biweights = math::biweight_centring(sorted_[worker], row.present, job_.max_outliers);
+    if (biweights.cutoff == 0) store_.note_zero_mad(place);
+    units_.prepare(place, row, biweights);
   }
 
   void compute(const PairBlock<T>& block) const override {

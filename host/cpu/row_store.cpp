@@ -5,6 +5,7 @@
 #include "cpu/genotype_bits.hpp"
 #include "cpu/vectorized.hpp"
 #include "model/encodings.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr::cpu {
 namespace {
@@ -75,6 +76,7 @@ void count_pairs(const RowStore* store, Range left, Range right, MatrixView<std:
 
 RowStore::RowStore(const Job& job, const Plan& plan, Workspace& workspace)
     : keeps_genotypes_(plan.product == Product::popcount),
+      notes_mad_(job.method == Method::bicor),
       observations_(job.observations()),
       panel_rows_(plan.panel_rows),
       rows_(workspace.per_row<Row>()),
@@ -98,14 +100,17 @@ Index RowStore::bytes_of_values(const Source& source, Index count) const {
 }
 
 Pieces RowStore::pieces(const Panel& panel, const Source& source) const {
-  if (!keeps_genotypes_) return {source.info(), panel.rows, mib};
+  if (!keeps_genotypes_) return {before_stages(source).info(), panel.rows, mib};
   return {panel.rows, {0, observations_}, genotypes_per_byte * mib / 4, {.chunk_columns = genotypes_per_byte}};
 }
 
 void RowStore::read(const Panel& panel, const Source& source, const Pieces::Piece& piece) const {
   std::byte* corner = copies_[place_of(panel, piece.rows.begin)] + bytes_of_values(source, piece.columns.begin);
   if (keeps_genotypes_) return source.read_lines(piece.rows, piece.columns, corner, copies_.stride);
-  source.read(piece.rows, piece.columns, corner, copies_.stride / bytes_of(source.info().type));
+  const Index stride = copies_.stride / bytes_of(source.info().type);
+  const StagedSource* staged = as_staged(source);
+  if (staged == nullptr) return source.read(piece.rows, piece.columns, corner, stride);
+  read_doubles(staged->unstaged_on_host(), piece.rows, piece.columns, reinterpret_cast<double*>(corner), stride);
 }
 
 void RowStore::survey(const Panel& panel, const Source& source, Range rows) const {
@@ -115,6 +120,11 @@ void RowStore::survey(const Panel& panel, const Source& source, Range rows) cons
     }
     return;
   }
+  if (const StagedSource* staged = as_staged(source)) {
+    staged->stage(rows.begin, {reinterpret_cast<double*>(copies_[place_of(panel, rows.begin)]), rows.size(),
+                               observations_, copies_.stride / Index{sizeof(double)}});
+  }
+  const auto* earlier = dynamic_cast<const ZeroMadNotes*>(&source);
   const std::optional<Input> lent = borrows_rows(source) ? source.view() : std::nullopt;
   with_type(source.info().type, [&]<class V>(V) {
     for (Index row = rows.begin; row < rows.end; ++row) {
@@ -122,6 +132,7 @@ void RowStore::survey(const Panel& panel, const Source& source, Range rows) cons
       const void* values =
           lent ? static_cast<const std::byte*>(lent->data) + row * lent->row_stride_bytes : copies_[place];
       *rows_[place] = vectorized<survey_row<V>>(static_cast<const V*>(values), observations_, presence_[place]);
+      rows_[place]->zero_mad = notes_mad_ && earlier != nullptr && earlier->had_zero_mad(row);
     }
   });
 }
@@ -137,6 +148,7 @@ PanelNotes RowStore::notes(const Panel& panel) const {
     }
     notes.missing_cells += observations_ - rows_[place]->present;
     if (rows_[place]->constant() && notes.constant_rows++ == 0) notes.first_constant_row = row;
+    notes.zero_mad_rows += rows_[place]->zero_mad ? 1 : 0;
   }
   return notes;
 }

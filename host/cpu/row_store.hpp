@@ -38,6 +38,8 @@ struct Row {
   double high;
   std::int32_t present;
   Precision type;
+  /// For bicor: whether the MAD is 0, or was before a regression.
+  bool zero_mad = false;
 
   [[nodiscard]] bool constant() const { return low == high; }
 
@@ -67,8 +69,9 @@ class RowStore {
   [[nodiscard]] Index bytes_of_values(const Source& source, Index count) const;
   [[nodiscard]] Pieces pieces(const Panel& panel, const Source& source) const;
   void read(const Panel& panel, const Source& source, const Pieces::Piece& piece) const;
-  /// Finds the extremes and the gaps of some of the panel's rows, once they are read.
+  /// Once some of the panel's rows are read: runs the source's stages on them, and finds their extremes and gaps.
   void survey(const Panel& panel, const Source& source, Range rows) const;
+  void note_zero_mad(Index place) const { rows_[place]->zero_mad = true; }
   [[nodiscard]] PanelNotes notes(const Panel& panel) const;
 
   const Row& operator[](Index place) const { return *rows_[place]; }
@@ -83,6 +86,7 @@ class RowStore {
   [[nodiscard]] Index copy_bytes(const Source& source) const;
 
   bool keeps_genotypes_;
+  bool notes_mad_;
   Index observations_;
   Index panel_rows_;
   Arrays<Row> rows_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/one_thread.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/vectorized.hpp"
+#include "math/weighted_pairs.hpp"
 
 namespace corr::cpu {
 namespace {
@@ -49,6 +51,22 @@ void write_unit(const V* values, Index count, math::Centring centring, double fa
   }
 }
 
+template <class V>
+math::RowStats measure_weighted(const V* values, Index count, math::Weights weights, bool centred) {
+  return math::measure_own(OneThread{}, values, count, weights, centred).stats;
+}
+
+template <class V, class T>
+void write_weighted_unit(const V* values, Index count, math::Centring centring, const double* roots, double factor,
+                         T* out) {
+#pragma omp simd
+  for (Index k = 0; k < count; ++k) {
+    const double value = values[k];
+    const double deviation = is_present(value) ? centring.deviation(value) : 0;
+    out[k] = static_cast<T>(math::weighted_unit(deviation, roots[k], factor, sizeof(T) == 8));
+  }
+}
+
 template <class T>
 void clamp_block(MatrixView<T> r, bool diagonal) {
   for (Index i = 0; i < r.rows; ++i) {
@@ -73,6 +91,7 @@ UnitRows<T>::UnitRows(const MethodSetup& setup)
 template <class T>
 void UnitRows<T>::prepare(Index place, const Row& row, const math::Centring& weights) const {
   if (row.present == 0) return make_nan(place);
+  if (job_.weights != nullptr) return prepare_weighted(place, row);
   math::RowStats stats{.centring = weights, .present = row.present, .constant = row.constant()};
   math::Centring& centring = stats.centring;
   row.visit([&]<class V>(const V* values) {
@@ -93,6 +112,19 @@ void UnitRows<T>::prepare(Index place, const Row& row, const math::Centring& wei
     const double factor = math::unit_factor(stats, moment_, required, job_.min_overlap);
     vectorized<write_unit<V, T>>(values, observations_, centring, factor, values_[place]);
     *stats_[place] = {centring, stats.norm, stats.spread(), sums.terms * factor};
+  });
+}
+
+template <class T>
+void UnitRows<T>::prepare_weighted(Index place, const Row& row) const {
+  const math::Weights weights = job_.weights->view();
+  row.visit([&]<class V>(const V* values) {
+    const math::RowStats stats =
+        vectorized<measure_weighted<V>>(values, observations_, weights, moment_ != math::Moment::cosine);
+    const Index required = job_.missing == Missing::propagate ? observations_ : 0;
+    const double factor = math::unit_factor(stats, moment_, required, job_.min_overlap);
+    vectorized<write_weighted_unit<V, T>>(values, observations_, stats.centring, weights.roots, factor, values_[place]);
+    *stats_[place] = {stats.centring, stats.norm, stats.norm / std::sqrt(job_.weights->divisor()), 0};
   });
 }
 

@@ -32,6 +32,7 @@ class UnitRows {
   [[nodiscard]] const UnitStats& stats(Index place) const { return *stats_[place]; }
 
  private:
+  void prepare_weighted(Index place, const Row& row) const;
   void multiply_stretch(const PairBlock<T>& block, Range stretch) const;
 
   const Job& job_;

@@ -1,5 +1,6 @@
 #include "gpu/choices.hpp"
 
+#include "gpu/stage_layout.hpp"
 #include "scratch.hpp"
 
 namespace corr::gpu {
@@ -90,8 +91,8 @@ GpuChoices make_choices(const Job& job, const Plan& plan) {
   const Index rows = std::min(plan.panel_rows, job.rows());
   const Index columns = std::min(plan.panel_rows, job.partners());
   const Index observations = job.observations();
-  // The error bound is one on r, and a covariance would need more.
-  const bool bounded = !method.ranked && job.method != Method::covariance;
+  // The error bound is one on r without weights, and a covariance would need more.
+  const bool bounded = !method.ranked && job.method != Method::covariance && job.weights == nullptr;
   const Index depth = operand_depth(job, plan);
   const bool one_triangle = job.symmetric && rows == job.rows();
   // Screening leaves out more work than split-K could spread, but only off the diagonal.
@@ -102,7 +103,8 @@ GpuChoices make_choices(const Job& job, const Plan& plan) {
           .gaps_on_tensor_cores = job.visits_gaps() && bounded && job.precision == Precision::f32 &&
                                   job.math != Math::sgemm && observations <= kernels::longest_counted_in_float,
           .kendall_by_signs = !method.moment && signs_pay(std::min(rows, columns), observations),
-          .sorts_in_shared_memory = method.sorts() && observations <= kernels::SortScratch::longest_in_shared};
+          .sorts_in_shared_memory =
+              (method.sorts() || stages_sort(job)) && observations <= kernels::SortScratch::longest_in_shared};
 }
 
 Index operand_depth(const Job& job, const Plan& plan) {

@@ -2,6 +2,7 @@
 
 #include "packed_entries.hpp"
 #include "source/memory_source.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -76,14 +77,14 @@ bool packs_narrow(const SparseEncoding& encoding, Index cells) {
 }
 
 std::span<const double> observation_scales(const Source& source) {
-  const Encoding encoding = source.encoding();
+  const Encoding encoding = before_stages(source).encoding();
   const auto* sparse = std::get_if<SparseEncoding>(&encoding);
   return sparse != nullptr ? sparse->observation_scales : std::span<const double>{};
 }
 
 Index encoded_bytes(const Job& job, Index panel_rows) {
-  return std::max(bytes_of_one_side(*job.left, panel_rows),
-                  job.symmetric ? 0 : bytes_of_one_side(*job.right, panel_rows));
+  return std::max(bytes_of_one_side(before_stages(*job.left), panel_rows),
+                  job.symmetric ? 0 : bytes_of_one_side(before_stages(*job.right), panel_rows));
 }
 
 bool shares_decoded_rows(const Job& job) { return is_gap_free(*job.left) && is_gap_free(*job.right); }

@@ -3,8 +3,10 @@
 #include <limits>
 
 #include "gpu/dense_product.hpp"
+#include "gpu/panel_stager.hpp"
 #include "masked_moments.hpp"
 #include "tensor_gaps.hpp"
+#include "weighted_moments.hpp"
 
 namespace corr::gpu {
 
@@ -85,20 +87,30 @@ void GapMoments::square_in_float64(const PanelView& left, const PanelView& right
   const Index rows = square.left.count;
   const Index columns = square.right.count;
   const Plane sums{room.sums, round_up(columns, 8)};
+  const math::Weights weights = weights_on_gpu(job_, scratch_);
   for (Index first = 0; first < job_.observations(); first += room.depth) {
-    gather_terms(left, square.left, first, room.depth, room.left, stream());
-    gather_terms(right, square.right, first, room.depth, room.right, stream());
-    const auto multiply = [&](Stacked from_left, Stacked of_right, Summed into) {
+    const auto gather = [&](const PanelView& panel, const RowList& list, double* stack) {
+      weights.given() ? gather_weighted_terms(panel, list, weights, first, room.depth, stack, stream())
+                      : gather_terms(panel, list, first, room.depth, stack, stream());
+    };
+    gather(left, square.left, room.left);
+    gather(right, square.right, room.right);
+    const auto multiply = [&](Index from_left, Index of_right, Index into) {
       context_.cublas->multiply({CUDA_R_64F, room.left + from_left * rows * room.depth,
-                                 (stacked_count - from_left) * rows, room.right + of_right * columns * room.depth,
-                                 columns, room.depth, room.depth, &sums.at<double>(into * rows, 0), sums.stride,
-                                 first > 0});
+                                 std::max<Index>(stacked_count - from_left, 1) * rows,
+                                 room.right + of_right * columns * room.depth, columns, room.depth, room.depth,
+                                 &sums.at<double>(into * rows, 0), sums.stride, first > 0});
     };
     multiply(stacked_squares, stacked_masks, summed_aa);
     multiply(stacked_terms, stacked_terms, summed_ab);
     multiply(stacked_masks, stacked_squares, summed_bb);
+    if (!weights.given()) continue;
+    multiply(stacked_count, stacked_count, summed_count);
+    if (moment_ == math::Moment::covariance) multiply(stacked_count + 1, stacked_count + 1, summed_count + 1);
   }
-  finish_moments(left, right, square, sums, moment_, least_overlap_with_gaps(job_), tile, stream());
+  const Index min_overlap = least_overlap_with_gaps(job_);
+  weights.given() ? finish_weighted_moments(left, right, square, sums, weights, moment_, min_overlap, tile, stream())
+                  : finish_moments(left, right, square, sums, moment_, min_overlap, tile, stream());
 }
 
 /// Goes down one wide run of the right rows after the other, so that short rows are gathered for it only once.

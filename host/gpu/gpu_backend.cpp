@@ -26,8 +26,8 @@ class GpuBackend : public Backend {
     context.clock.start(timeline, stream());
     context.ring->set_clock(&context.clock);
     for (const Source* source : {job.left, job.symmetric ? nullptr : job.right}) {
-      if (source == nullptr || !is_on_gpu(*source)) continue;
-      context.await_caller(source->view().value_or(Input{}), source->info().name);
+      if (source == nullptr || !is_on_gpu(before_stages(*source))) continue;
+      context.await_caller(before_stages(*source).view().value_or(Input{}), source->info().name);
     }
     if (const auto& out = job.gpu_outputs) {
       context.await_caller(std::visit([](auto r) { return Input(r); }, out->r), "the output for r");
@@ -92,7 +92,8 @@ class GpuBackend : public Backend {
 std::unique_ptr<Backend> make_gpu_backend(const Job& job, const Plan& plan, Context& context, void* memory,
                                           Timeline& timeline) {
   // With nothing to copy and nothing to overlap, handing work to other threads only adds their waking time.
-  const bool one_step = job.gpu_outputs && is_on_gpu(*job.left) && is_on_gpu(*job.right) && plan.tile_buffers == 1 &&
+  const bool one_step = job.gpu_outputs && is_on_gpu(before_stages(*job.left)) &&
+                        is_on_gpu(before_stages(*job.right)) && plan.tile_buffers == 1 &&
                         plan.panel_rows >= std::max(job.rows(), job.partners());
   ThreadPool& pool = one_step || !context.copy_threads ? context.calling_thread : *context.copy_threads;
   return std::make_unique<GpuBackend>(job, plan, context, pool, memory, timeline);

@@ -33,7 +33,8 @@ class Parts {
     const auto scales = [&](const Source& source) {
       return carver_.take<double>(std::ssize(observation_scales(source)));
     };
-    return {shares_decoded_rows(job_) ? raw_rows() : nullptr, {scales(*job_.left), scales(*job_.right)}};
+    const bool shared = shares_decoded_rows(job_);
+    return {shared ? raw_rows() : nullptr, {scales(*job_.left), scales(*job_.right)}, shared ? staged_rows() : nullptr};
   }
 
   Slot slot() {
@@ -50,7 +51,8 @@ class Parts {
     }
     slot.summary = carver_.take<kernels::PanelSummary>(1);
     slot.gaps_first = carver_.take<std::int32_t>(rows);
-    return {slot, slot.operand.data, integers() ? carve_integer_rows(job_, rows, carver_) : kernels::IntegerRows{}};
+    return {slot, slot.operand.data, integers() ? carve_integer_rows(job_, rows, carver_) : kernels::IntegerRows{},
+            shares_decoded_rows(job_) ? nullptr : staged_rows()};
   }
 
   TileBuffer tile() {
@@ -71,7 +73,8 @@ class Parts {
 
   Scratch scratch() {
     Scratch scratch;
-    if (method_.sorts()) scratch.sort = sort();
+    if (method_.sorts() || stages_sort(job_)) scratch.sort = sort();
+    scratch.stages = carve_stages(job_, plan_.panel_rows, carver_);
     if (integers()) {
       scratch.integers = carve_integer_sums(job_, plan_.panel_rows, carver_);
     } else if (method_.moment) {
@@ -100,7 +103,12 @@ class Parts {
 
   void* raw_rows() {
     if (integers() || (reads_in_place(*job_.left) && reads_in_place(*job_.right))) return nullptr;
-    return bytes(plan_.panel_rows * observations_ * value_bytes_);
+    const auto unstaged = [](const Source* source) { return bytes_of(before_stages(*source).info().type); };
+    return bytes(plan_.panel_rows * observations_ * std::max(unstaged(job_.left), unstaged(job_.right)));
+  }
+
+  double* staged_rows() {
+    return stages_of(job_) != nullptr ? carver_.take<double>(plan_.panel_rows * observations_) : nullptr;
   }
 
   [[nodiscard]] Operand operand() const {
@@ -144,9 +152,10 @@ class Parts {
                           .depth = stretch_for(observations_, longest_sum, 8)};
     const Index rows = std::min(rows_, moments.side);
     const Index columns = std::min(columns_, moments.side);
-    moments.left = carver_.take<double>(kernels::stacked_count * rows * moments.depth);
-    moments.right = carver_.take<double>(kernels::stacked_count * columns * moments.depth);
-    moments.sums = carver_.take<double>(kernels::summed_count * rows * round_up(columns, 8));
+    const Index more = job_.weights != nullptr ? kernels::more_with_weights : 0;
+    moments.left = carver_.take<double>((kernels::stacked_count + more) * rows * moments.depth);
+    moments.right = carver_.take<double>((kernels::stacked_count + more) * columns * moments.depth);
+    moments.sums = carver_.take<double>((kernels::summed_count + more) * rows * round_up(columns, 8));
     return moments;
   }
 
@@ -214,8 +223,9 @@ bool writes_in_place(const Job& job) {
 }
 
 bool reads_in_place(const Source& source) {
-  const std::optional<Input> view = source.view();
-  return view && view->memory == Memory::gpu && view->column_stride_bytes == bytes_of(source.info().type);
+  const Source& stored = before_stages(source);
+  const std::optional<Input> view = stored.view();
+  return view && view->memory == Memory::gpu && view->column_stride_bytes == bytes_of(stored.info().type);
 }
 
 Index backend_bytes(const Job& job, const Plan& plan) {
@@ -236,6 +246,7 @@ Layout make_layout(const Job& job, const Plan& plan, void* memory) {
   for (Index index = 0; index < plan.panel_slots; ++index) {
     Slot& slot = layout.slots.emplace_back(parts.slot());
     if (layout.decoding.rows != nullptr) slot.view.raw.data = layout.decoding.rows;
+    if (layout.decoding.staged != nullptr) slot.staged = layout.decoding.staged;
   }
   for (Index buffer = 0; buffer < plan.tile_buffers; ++buffer) layout.tiles.push_back(parts.tile());
   layout.scratch = parts.scratch();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gpu/reducer_layout.hpp"
+#include "gpu/stage_layout.hpp"
 #include "integer_rows.hpp"
 #include "model/plan.hpp"
 #include "scratch.hpp"
@@ -22,6 +23,8 @@ struct Slot {
   void* encoded = nullptr;
   /// For Product::int8, which has neither raw rows nor an operand.
   kernels::IntegerRows integers;
+  /// Room for the rows of a staged source after its stages, in float64.
+  double* staged = nullptr;
 };
 
 /// What the decoding of all slots shares.
@@ -30,6 +33,8 @@ struct DecodingScratch {
   void* rows = nullptr;
   /// For the left and the right input.
   std::array<double*, 2> scales{};
+  /// Likewise every slot's staged rows.
+  double* staged = nullptr;
 };
 
 struct TileBuffer {
@@ -78,9 +83,11 @@ struct KendallScratch {
   std::int8_t* right = nullptr;
 };
 
-/// Used by one stream each: `sort` by the one that prepares panels, the rest by the one that computes tiles.
+/// Used by one stream each: `sort` and `stages` by the one that prepares panels, the rest by the one that computes
+/// tiles.
 struct Scratch {
   kernels::SortScratch sort;
+  StageScratch stages;
   SumScratch dense;
   MomentScratch moments;
   TensorGapScratch tensor_gaps;

@@ -39,7 +39,7 @@ LoadedMembers MemberLoader::load(Index slot, Range group, int side, Range rows) 
 
   check(cudaMemsetAsync(view.summary, 0, sizeof *view.summary, stream()), "normalize");
   timer_.begin(stream(), Phase::normalize, static_cast<double>(view.raw.rows * observations * element));
-  if (layout_.sort.rows > 0) check(kernels::sort_rows(view, layout_.sort, stream()), "sort rows");
+  if (layout_.sort.rows > 0) check(kernels::sort_rows(view, layout_.sort, stream(), job_.max_outliers), "sort rows");
   kernels::normalize(view, traits_of(job_.method).moment.value(), job_.min_overlap, stream());
   timer_.end(stream());
   timer_.hold_back(context_.ring->stream(0));

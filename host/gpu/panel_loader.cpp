@@ -11,6 +11,7 @@
 #include "normalize.hpp"
 #include "sort_rows.hpp"
 #include "source/memory_source.hpp"
+#include "weighted_moments.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -37,16 +38,17 @@ kernels::Strided strided(const Input& view) {
 }
 
 Completion PanelLoader::load(const Panel& panel, const Source& source) {
-  assign_slot(panel, source);
+  const Source& stored = before_stages(source);
+  assign_slot(panel, stored);
   ThreadPool& preparer = context_.helper_of(pool_, context_.prepare_thread);
   Completion loaded;
-  if (is_on_gpu(source)) {
+  if (is_on_gpu(stored)) {
     preparer.spawn(loaded, 1, [=, this, &source](Index, int) { prepare(panel, source, nullptr); });
     return loaded;
   }
   const DeviceScope scope(context_.device);
   const std::shared_ptr<PanelUpload> upload =
-      PanelUpload::make({source, panel, loaded_[panel.slot], scales_of(source), context_, timeline_});
+      PanelUpload::make({stored, panel, loaded_[panel.slot], scales_of(source), context_, timeline_});
   const auto hand_over = [=, this, &source, &preparer] {
     preparer.spawn(loaded, 1, [=, this, &source](Index, int) { prepare(panel, source, upload.get()); });
   };
@@ -60,6 +62,7 @@ Completion PanelLoader::load(const Panel& panel, const Source& source) {
 
 void PanelLoader::assign_slot(const Panel& panel, const Source& source) {
   const SourceInfo& info = source.info();
+  loaded_[panel.slot].rows = panel.rows;
   Slot& slot = loaded_[panel.slot];
   slot = layout_.slots[panel.slot];
   slot.integers.offset = integer_offset(source);
@@ -87,7 +90,7 @@ void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelU
   const DeviceScope scope(context_.device);
   LoadedPanel& loaded = loaded_[panel.slot];
   const kernels::PanelView& view = loaded.view;
-  const kernels::Extent extent{view.raw.rows, view.raw.columns, bytes_of(source.info().type)};
+  const kernels::Extent extent{view.raw.rows, view.raw.columns, bytes_of(before_stages(source).info().type)};
   cudaStream_t stream = context_.prepare_stream.get();
   StreamTimer* const direct_copy = upload != nullptr ? upload->direct_copy() : nullptr;
   if (direct_copy != nullptr) direct_copy->hold_back(stream);
@@ -98,21 +101,31 @@ void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelU
   if (upload != nullptr) {
     upload->decode(stream);
   } else if (!reads_in_place(source)) {
-    kernels::copy_matrix(strided(rows_of(source, panel.rows)), nullptr,
+    kernels::copy_matrix(strided(rows_of(before_stages(source), panel.rows)), nullptr,
                          {const_cast<void*>(view.raw.data), view.raw.stride}, extent, stream);
   }
-  normalize(loaded, stream);
+  const StagedSource* staged = as_staged(source);
+  if (staged != nullptr) stager_.stage(*staged, loaded);
+  normalize(loaded, source, stream);
   timer.end(stream);
 
   timer.settle(&context_.clock);
   if (direct_copy != nullptr) direct_copy->settle(&context_.clock);
+  if (staged != nullptr) stager_.note_filled(*staged, panel.rows);
   read_summary(loaded, source);
 }
 
-void PanelLoader::normalize(const Slot& slot, cudaStream_t stream) const {
+void PanelLoader::normalize(const LoadedPanel& slot, const Source& source, cudaStream_t stream) const {
   const math::Moment moment = traits_of(job_.method).moment.value_or(math::Moment::pearson);
   if (slot.integers.data != nullptr) return kernels::measure_integers(slot.view, slot.integers, moment, stream);
-  if (layout_.scratch.sort.rows > 0) check(kernels::sort_rows(slot.view, layout_.scratch.sort, stream), "sort rows");
+  if (job_.weights != nullptr) {
+    return kernels::normalize_weighted(slot.view, moment, weights_on_gpu(job_, layout_.scratch),
+                                       job_.weights->divisor(), job_.min_overlap, stream);
+  }
+  if (traits_of(job_.method).sorts()) {
+    check(kernels::sort_rows(slot.view, layout_.scratch.sort, stream, job_.max_outliers), "sort rows");
+    stager_.keep_unweighted(source, slot.rows, slot.view);
+  }
   kernels::normalize(slot.view, moment, job_.min_overlap, stream);
 }
 
@@ -133,7 +146,9 @@ void PanelLoader::read_summary(LoadedPanel& loaded, const Source& source) const 
 
 PanelNotes PanelLoader::notes(const Panel& panel) const {
   const kernels::PanelSummary& summary = loaded_[panel.slot].summary;
-  PanelNotes notes{.missing_cells = static_cast<Index>(summary.missing_cells), .constant_rows = summary.constant_rows};
+  PanelNotes notes{.missing_cells = static_cast<Index>(summary.missing_cells),
+                   .constant_rows = summary.constant_rows,
+                   .zero_mad_rows = summary.zero_mad_rows};
   if (notes.missing_cells > 0) {
     notes.first_missing_row = panel.rows.begin + static_cast<Index>(~summary.first_missing_inverted >> 32);
     notes.first_missing_column = static_cast<std::uint32_t>(~summary.first_missing_inverted);

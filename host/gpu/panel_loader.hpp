@@ -5,6 +5,7 @@
 
 #include "gpu/context.hpp"
 #include "gpu/layout.hpp"
+#include "gpu/panel_stager.hpp"
 #include "model/backend.hpp"
 #include "rearrange.hpp"
 
@@ -14,6 +15,7 @@ class PanelUpload;
 
 /// A prepared panel in its slot, and what the host knows of it.
 struct LoadedPanel : Slot {
+  Range rows{};
   kernels::PanelSummary summary{};
 
   [[nodiscard]] kernels::RowList with_gaps() const { return {view.gaps_first, 0, summary.gap_rows}; }
@@ -28,13 +30,19 @@ kernels::Strided strided(const Input& view);
 
 /// Brings rows from a source into a slot, and prepares them there:
 ///
-///     upload (copy threads) ──► decode ──► normalize ──► read the summary     (the prepare thread)
+///     upload (copy threads) ──► decode ──► stages ──► normalize ──► read the summary     (the prepare thread)
 ///
 /// One thread prepares all panels in turn, so their kernels can share scratch memory.
 class PanelLoader {
  public:
   PanelLoader(const Job& job, const Layout& layout, Context& context, ThreadPool& pool, Timeline& timeline)
-      : job_(job), layout_(layout), context_(context), pool_(pool), timeline_(timeline), loaded_(layout.slots.size()) {}
+      : job_(job),
+        layout_(layout),
+        context_(context),
+        pool_(pool),
+        timeline_(timeline),
+        stager_(job, layout.scratch, context),
+        loaded_(layout.slots.size()) {}
 
   Completion load(const Panel& panel, const Source& source);
 
@@ -49,7 +57,7 @@ class PanelLoader {
   /// `upload` is null for a source in GPU memory.
   void prepare(const Panel& panel, const Source& source, const PanelUpload* upload);
   /// Queues the kernels that make the products' operands from the slot's values.
-  void normalize(const Slot& slot, cudaStream_t stream) const;
+  void normalize(const LoadedPanel& slot, const Source& source, cudaStream_t stream) const;
   void read_summary(LoadedPanel& loaded, const Source& source) const;
 
   const Job& job_;
@@ -57,6 +65,7 @@ class PanelLoader {
   Context& context_;
   ThreadPool& pool_;
   Timeline& timeline_;
+  PanelStager stager_;
   std::vector<LoadedPanel> loaded_;
   std::array<bool, 2> scales_sent_{};
 };

@@ -32,6 +32,8 @@ struct PanelNotes {
   /// Rows with at least one value, and smallest equal to largest.
   Index constant_rows = 0;
   Index first_constant_row = -1;
+  /// For bicor, which leaves them unweighted.
+  Index zero_mad_rows = 0;
 };
 
 /// One job's work on the CPU or the GPU. It decides nothing: the executor calls it from one thread, and promises to

@@ -39,7 +39,7 @@ std::vector<std::string> choices_of(const Job& job, const Plan& plan) {
 RunPlan describe(const Job& job, const Plan& plan) {
   const Index down = ceil_div(job.rows(), plan.panel_rows);
   return {.description = {},
-          .method = job.method,
+          .method = job.named_method(),
           .precision = job.precision,
           .rows = job.rows(),
           .partners = job.partners(),

@@ -1,6 +1,7 @@
 #include "model/encodings.hpp"
 
 #include "source/memory_source.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr {
 
@@ -8,7 +9,7 @@ bool holds_genotypes(const Source& source) { return std::holds_alternative<Genot
 
 bool is_gap_free(const Source& source) {
   using enum ElementType;
-  const Encoding encoding = source.encoding();
+  const Encoding encoding = before_stages(source).encoding();
   if (const auto* dense = std::get_if<DenseEncoding>(&encoding)) {
     return dense->type != f16 && dense->type != bf16 && dense->type != f32 && dense->type != f64;
   }
@@ -17,12 +18,13 @@ bool is_gap_free(const Source& source) {
 }
 
 std::optional<Index> sparse_entries(const Source& source) {
-  const Encoding encoding = source.encoding();
+  const Encoding encoding = before_stages(source).encoding();
   const auto* sparse = std::get_if<SparseEncoding>(&encoding);
   return sparse != nullptr ? std::optional(sparse->entries_before.back()) : std::nullopt;
 }
 
-double bytes_as_stored(const Source& source) {
+double bytes_as_stored(const Source& prepared) {
+  const Source& source = before_stages(prepared);
   const SourceInfo& info = source.info();
   const double cells = static_cast<double>(info.rows) * static_cast<double>(info.columns);
   if (holds_genotypes(source)) return cells / genotypes_per_byte;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <corr/error.hpp>
 #include <corr/names.hpp>
@@ -49,7 +50,13 @@ const MethodTraits& traits_of(Method method) {
 
 Index Job::list_size() const {
   if (delivery != Delivery::edges || !selection.top_k) return 0;
-  return std::clamp<Index>(partners() - (symmetric ? 1 : 0), 1, *selection.top_k);
+  return std::clamp<Index>(partners() - (symmetric || !own_columns.empty() ? 1 : 0), 1, *selection.top_k);
+}
+
+bool Job::has_own_pair(Range rows, Range columns) const {
+  if (own_columns.empty()) return false;
+  const std::span<const Index> own = own_columns.subspan(rows.begin, rows.size());
+  return std::ranges::lower_bound(own, columns.begin) != std::ranges::lower_bound(own, columns.end);
 }
 
 Job make_job(const Source& left, const Source* right, const Options& options, const Selection* selection) {
@@ -63,6 +70,7 @@ Job make_job(const Source& left, const Source* right, const Options& options, co
           .min_overlap = options.min_overlap.value_or(selection != nullptr ? 3 : 2),
           .precision = options.precision.value_or(wants_f64 ? Precision::f64 : Precision::f32),
           .fisher_z = options.fisher_z,
+          .max_outliers = options.max_outliers.value_or(1),
           .device = options.device,
           .math = options.math,
           .delivery = delivery_of(selection),
@@ -75,6 +83,12 @@ void check_job(const Job& job) {
   }
   if (traits_of(job.method).p_values == math::PValues::none && (job.p_values || job.selection.fdr)) {
     throw UsageError(fmt::format("{} has no p-values; use pearson, spearman, kendall or bicor", name_of(job.method)));
+  }
+  const Selection& selection = job.selection;
+  if (job.weights != nullptr &&
+      (job.p_values || selection.fdr || selection.max_p || std::ranges::count(selection.fields, EdgeField::p) > 0)) {
+    throw UsageError(fmt::format("p-values, and a false discovery rate, take only {} of 0 and 1, and no {}",
+                                 mention("weights"), mention("half_life")));
   }
   if (job.fisher_z && job.method == Method::covariance) {
     throw UsageError("Fisher's z applies to correlations, not to covariance");

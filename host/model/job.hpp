@@ -101,6 +101,8 @@ struct Job {
   [[nodiscard]] bool visits_gaps() const {
     return missing == Missing::pairwise || (missing == Missing::propagate && counts);
   }
+  /// Whether one of these rows of a query has its own column among these.
+  [[nodiscard]] bool has_own_pair(Range rows, Range columns) const;
   [[nodiscard]] Method named_method() const { return of_ranks ? Method::spearman : method; }
   [[nodiscard]] bool has_p_values() const {
     return traits_of(method).p_values != math::PValues::none && weights == nullptr;

@@ -115,6 +115,8 @@ bool suits_strided_kernels(const Job& job) {
   const std::vector<Series>& all = job.members->series();
   const bool weighted = std::any_of(all.begin(), all.end(), [](const Series& one) { return one.weights != nullptr; });
   const Index longest = method.sorts() ? kernels::SortScratch::longest_in_shared : kernels::longest_float_sum;
+  // Bicor of residuals needs to know of the values before them, which only the ordinary path passes on.
+  if (job.method == Method::bicor && job.regressors > 0) return false;
   return method.moment && !weighted && job.observations() <= longest &&
          (job.members->mean() || job.rows() * job.partners() <= most_cells);
 }

@@ -39,6 +39,7 @@ Neighbourhood::Neighbourhood(const Job& job) : rows_(job.rows()), columns_(job.p
     }
   };
   add(job.left->info());
+  if (!within->bases) std::ranges::copy(job.own_columns, places_.begin());
   if (!job.symmetric) add(job.right->info());
 }
 

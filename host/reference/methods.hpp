@@ -37,7 +37,7 @@ class RowSet {
   RowSet(const Job& job, Index rows, Index observations);
 
   /// Different rows may be set from different threads.
-  void set(Index index, std::span<const double> values);
+  void set(Index index, std::span<const double> values, bool had_zero_mad = false);
 
   /// Each of these rows against each of the others, row by row.
   [[nodiscard]] std::vector<Pair> correlate(const RowSet& others) const;

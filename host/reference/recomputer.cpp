@@ -9,6 +9,7 @@
 #include "model/members.hpp"
 #include "reference/mean.hpp"
 #include "reference/methods.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr::reference {
 namespace {
@@ -85,9 +86,14 @@ std::vector<Index> spread_sample(Index total, Index count) {
   return sample;
 }
 
+bool is_own_pair(const Job& job, Index row, Index column) {
+  return !job.own_columns.empty() && job.own_columns[row] == column;
+}
+
 bool is_near(const Job& job, Index row, Index column) {
   const std::optional<Within>& within = job.selection.within;
-  if (!within || !within->bases) return !within || std::abs(row - column) <= within->distance;
+  const Index place = job.own_columns.empty() ? row : job.own_columns[row];
+  if (!within || !within->bases) return !within || std::abs(place - column) <= within->distance;
   const Locus& a = job.left->info().loci[row];
   const Locus& b = job.right->info().loci[column];
   const auto bare = [](std::string_view name) { return name.substr(name.starts_with("chr") ? 3 : 0); };
@@ -117,7 +123,7 @@ void Recomputer::load(const Source& source, Indices indices, RowSet& set, Index 
     for (Index i = begin; i < end; ++i) {
       double* row = values.data() + (i - begin) * width;
       if (complete_) std::transform(complete_->begin(), complete_->end(), row, [&](Index k) { return row[k]; });
-      set.set(first + i, {row, row + observations()});
+      set.set(first + i, {row, row + observations()}, had_zero_mad(source, indices[i]));
     }
   }
 }
@@ -137,7 +143,9 @@ void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
       load(*job_.left, part_of(rows, part), left, part.begin - band.begin);
     });
     const std::optional<Within>& within = job_.selection.within;
-    const Index farthest = within && !within->bases ? std::min(within->distance, Index{1} << 32) : Index{1} << 32;
+    const bool queries = job_.reduces() && !job_.own_columns.empty();
+    const Index farthest =
+        within && !within->bases && !queries ? std::min(within->distance, Index{1} << 32) : Index{1} << 32;
     const Index first_column = rows[band.begin] - (skip == Skip::left_of_diagonal ? 0 : farthest);
     const Range wanted{std::ranges::lower_bound(columns, first_column) - columns.begin(),
                        std::ranges::upper_bound(columns, rows[band.end - 1] + farthest) - columns.begin()};
@@ -150,9 +158,10 @@ void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
       RowSet right(job_, part.size(), observations());
       load(*job_.right, part_of(columns, part), right, 0);
       PairBlock block{band, part, left.correlate(right)};
-      for (Index cell = 0; within && cell < std::ssize(block.pairs); ++cell) {
-        if (is_near(job_, rows[band.begin + cell / part.size()], columns[part.begin + cell % part.size()])) continue;
-        block.pairs[cell].r = undefined;
+      for (Index cell = 0; (within || queries) && cell < std::ssize(block.pairs); ++cell) {
+        const Index row = rows[band.begin + cell / part.size()];
+        const Index column = columns[part.begin + cell % part.size()];
+        if (!is_near(job_, row, column) || is_own_pair(job_, row, column)) block.pairs[cell].r = undefined;
       }
       visit(block);
     });

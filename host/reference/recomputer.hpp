@@ -22,6 +22,9 @@ std::vector<Index> indices_in(Range range);
 /// At most `count` indices below `total`: the first, the last, and one at random from each equal stretch between.
 std::vector<Index> spread_sample(Index total, Index count);
 
+/// Whether the pair is that of a query's variable with itself, which no selection or summary takes.
+bool is_own_pair(const Job& job, Index row, Index column);
+
 /// Whether Selection::within admits the pair.
 bool is_near(const Job& job, Index row, Index column);
 
@@ -46,7 +49,7 @@ class Recomputer {
   Recomputer(const Job& job, int threads, Index memory_bytes);
 
   /// Visits each pair of a row and a column once. `visit` is called from several threads at a time. Pairs that
-  /// Selection::within excludes are NaN, or are left out.
+  /// a selection may not take are NaN, or are left out.
   void for_each_block(Indices rows, Indices columns, Skip skip, const std::function<void(const PairBlock&)>& visit);
 
   /// The same for all of the result, or of its upper triangle. The blocks' positions are then indices.

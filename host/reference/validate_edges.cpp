@@ -68,7 +68,8 @@ class EdgeValidator::State {
     if (!Range{0, job_.rows()}.contains(edge.row) || !Range{0, job_.partners()}.contains(edge.col)) {
       return "does not exist";
     }
-    if (job_.symmetric && edge.row == edge.col) return "joins a variable to itself";
+    if (job_.symmetric ? edge.row == edge.col : is_own_pair(job_, edge.row, edge.col))
+      return "joins a variable to itself";
     if (job_.symmetric && !selection.top_k && edge.row > edge.col) return "lies below the diagonal";
     if (!is_near(job_, edge.row, edge.col)) return "lies too far apart";
     const double strength = strength_of(edge.r, selection.sign);

@@ -146,7 +146,10 @@ void BatchInputs::add_input(const Inputs& inputs, const std::string& name) {
 }
 
 void BatchInputs::add_prepared(const Inputs& inputs, std::string name) {
-  Series series{.sides = {inputs.left(), inputs.right()}, .name = std::move(name)};
+  Series series{.sides = {inputs.left(), inputs.right()},
+                .name = std::move(name),
+                .weights = inputs.prepared().stages().weights.get(),
+                .regressors = inputs.prepared().regressors()};
   if (request_.options.missing == Missing::complete) keep_complete_cases(series);
   const Index observations = series.sides[0]->info().columns;
   if (observations < (windows_ ? windows_->length : 1)) {
@@ -155,7 +158,7 @@ void BatchInputs::add_prepared(const Inputs& inputs, std::string name) {
   }
   if (windows_ && windows_->step < windows_->length) {
     hold_in_memory(series.sides[0]);
-    inputs.has_second() ? hold_in_memory(series.sides[1]) : void(series.sides[1] = series.sides[0]);
+    !inputs.are_symmetric() ? hold_in_memory(series.sides[1]) : void(series.sides[1] = series.sides[0]);
   }
   check_variables(series_.emplace_back(std::move(series)));
 }
@@ -180,7 +183,7 @@ void BatchInputs::keep_complete_cases(Series& series) {
 void BatchInputs::check_variables(const Series& series) const {
   const Series& first = series_.front();
   if (&series == &first) return;
-  for (int side = 0; side < (first_.has_second() ? 2 : 1); ++side) {
+  for (int side = 0; side < (first_.are_symmetric() ? 1 : 2); ++side) {
     const SourceInfo& info = series.sides.at(side)->info();
     const std::string difference = first_difference(info, first.sides.at(side)->info(), first.name);
     if (difference.empty()) continue;
@@ -215,7 +218,7 @@ void BatchInputs::hold_in_memory(std::shared_ptr<const Source>& side) {
   copied.read_buffer_bytes = 0;
   kept_.push_back(values);
   held_bytes_ += bytes;
-  side = copy;
+  side = with_notes_of(side, copy);
 }
 
 /// The longest member, so that plans made for it hold for all, with the first one's names.
@@ -223,7 +226,7 @@ void BatchInputs::choose_representative() {
   const auto length = [&](const Series& series) { return members_->columns_of(series.members.begin).size(); };
   const std::vector<Series>& all = members_->series();
   const Index member = std::ranges::max_element(all, {}, length)->members.begin;
-  for (int side = 0; side < (first_.has_second() ? 2 : 1); ++side) {
+  for (int side = 0; side < (first_.are_symmetric() ? 1 : 2); ++side) {
     const SourceInfo& first = all.front().sides.at(side)->info();
     const Range rows{0, first.rows};
     const auto one = std::make_shared<Slice>(members_->source(member, side, rows), rows,
@@ -269,7 +272,7 @@ void BatchInputs::extend(Job& job) const {
   for (const Series& series : job.members->series()) {
     for (const auto& side : series.sides) {
       if (side->info().float64_array && !options.precision) job.precision = Precision::f64;
-      if (is_on_gpu(*side) && job.device == Device::automatic) job.device = Device::gpu;
+      if (is_on_gpu(before_stages(*side)) && job.device == Device::automatic) job.device = Device::gpu;
     }
   }
 }

@@ -8,6 +8,7 @@
 #include "files/paths.hpp"
 #include "formats/formats.hpp"
 #include "request/check_batch.hpp"
+#include "request/check_preparation.hpp"
 #include "request/reading_options.hpp"
 #include "request/settle_job.hpp"
 #include "source/memory_source.hpp"
@@ -191,7 +192,7 @@ void check_inputs(const Request& request) {
 void check_for_planning(const Request& request) {
   check_inputs(request);
   check_batch(request);
-  refuse({{"with_transform", request.preparation.with_transform && !is_given(request.with)}}, "needs {}", "with");
+  check_preparation(request);
   check_other_files(request.files);
   if (request.selection && !request.selection->summary.empty()) {
     check_summary_outputs(request);

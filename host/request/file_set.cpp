@@ -9,6 +9,7 @@
 #include "formats/formats.hpp"
 #include "formats/heatmap/heatmap_output.hpp"
 #include "formats/text/labels.hpp"
+#include "request/name_list.hpp"
 #include "request/reading_options.hpp"
 
 namespace corr {
@@ -64,6 +65,14 @@ void FileSet::refuse_overlaps(const Request& request) const {
   for (std::string& file : files_read(request.with, second_reading(request))) inputs.push_back(std::move(file));
   for (const Data& data : request.batch.more_inputs) {
     for (std::string& file : files_read(data, request.reading)) inputs.push_back(std::move(file));
+  }
+  const Preparation& steps = request.preparation;
+  for (const Data* data : {&steps.weights, &steps.regress}) {
+    if (const auto* path = std::get_if<std::string>(data)) inputs.push_back(*path);
+  }
+  for (const NameList* list :
+       {&steps.observations, &steps.variables, &steps.with_variables, &steps.regress_columns, &steps.query}) {
+    for (std::string& file : files_listed_in(*list)) inputs.push_back(std::move(file));
   }
   for (auto output = outputs_.begin(); output != outputs_.end(); ++output) {
     const std::string& path = (*output)->path();

@@ -33,6 +33,10 @@ std::string to_json(const Report& report) {
             {"constant_rows", report.constant_rows},
             {"warnings", report.warnings},
             {"description", report.plan.description}};
+  for (const Dropped& step : report.plan.dropped) {
+    json["dropped"][step.option] = {{"variables", step.variables}, {"observations", step.observations}};
+  }
+  json["regressors"] = report.plan.regressors;
   if (report.plan.members > 0) json["members"] = report.plan.members;
   if (report.plan.selects) json["edges"] = report.edges;
   if (report.cut) json["cut"] = *report.cut;

@@ -72,14 +72,19 @@ Inputs RequestRun::read_inputs() {
       (device == Device::automatic && opens_slowly(request_.input, request_.reading))) {
     runtime_.start_gpu(timeline_);
   }
-  return {request_, runtime_.threads(), runtime_.host_budget(), timeline_};
+  GpuRoom gpu_room{device == Device::cpu ? 0 : std::numeric_limits<Index>::max()};
+  if (const std::optional<Index> budget = runtime_.gpu_budget(); budget && device != Device::cpu) {
+    // For each of two sides, which leaves the job itself a third.
+    gpu_room = {*budget / 3, [this] { runtime_.release(timeline_); }};
+  }
+  return {request_, runtime_.threads(), runtime_.host_budget(), timeline_, gpu_room};
 }
 
 ResultInfo RequestRun::result_info() const {
   const auto info = [&](const Source* own, int side) -> const SourceInfo& {
     return request_.batch.window ? job_.members->series().front().sides.at(side)->info() : own->info();
   };
-  const bool has_p_values = traits_of(job_.method).p_values != math::PValues::none && !request_.batch.mean;
+  const bool has_p_values = job_.has_p_values() && !request_.batch.mean;
   ResultInfo result{info(job_.left, 0), info(job_.right, 1), job_.precision, has_p_values, description(), job_.stacked};
   if (job_.delivery == Delivery::edges) result.fields = edge_fields(job_);
   return result;
@@ -91,12 +96,14 @@ void RequestRun::settle_job() {
   const auto for_job = [&](const auto& source) {
     return request_.files.heatmap.empty() ? source : readable_on_host(source);
   };
-  sources_ = {for_job(inputs_.left()), inputs_.has_second() ? for_job(inputs_.right()) : nullptr};
+  sources_ = {for_job(inputs_.left()), inputs_.are_symmetric() ? nullptr : for_job(inputs_.right())};
   job_ = corr::settle_job(request_, *sources_[0], sources_[1].get());
+  inputs_.prepared().extend(job_);
+  check_job(job_);
   if (batch_) batch_->extend(job_);
   check_neighbourhood(job_);
   if (purpose_ == Purpose::run) memory_.claim(result_info(), job_);
-  if (request_.validate) validator_.emplace(*request_.validate, job_, inputs_, files_, memory_.matrices());
+  if (request_.validate) validator_.emplace(request_, job_, inputs_, files_, memory_.matrices());
   job_.reserved_host_bytes = reserved_bytes(writers_.host_budget);
 }
 
@@ -165,6 +172,7 @@ Report RequestRun::compute(const Sinks& sinks) {
   }
   memory_.finish(runtime_);
   if (request_.release) runtime_.release(timeline_);
+  for (const std::string& warning : inputs_.prepared().count_gaps(report)) warn(warning);
   for (const std::string& warning : report.warnings) warn(warning);
   report.warnings = warnings_;
   complete(report.plan);
@@ -189,6 +197,8 @@ void RequestRun::commit(Report& report) {
 
 void RequestRun::complete(RunPlan& plan) const {
   plan.description = description();
+  plan.dropped = inputs_.dropped();
+  plan.regressors = job_.regressors;
   plan.files = files_.planned(job_, writers_);
 }
 

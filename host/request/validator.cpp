@@ -53,17 +53,20 @@ Index share_of(Index host_budget) { return std::min(reference::Effort{}.memory_b
 
 }  // namespace
 
-Validator::Validator(Coverage coverage, const Job& job, const Inputs& inputs, const FileSet& files,
+Validator::Validator(const Request& request, const Job& job, const Inputs& inputs, const FileSet& files,
                      const std::optional<Outputs>& matrices)
     : job_(job),
       files_(files),
       matrices_(matrices),
-      effort_{.coverage = coverage},
+      effort_{.coverage = request.validate.value_or(Coverage::sample)},
       watches_((job.in_bands() || job.reduces()) && !(all_can_be_read_back(files) && has_usual_fields(job))) {
-  const bool many = job.members != nullptr;
-  host_inputs_[0] = readable_on_host(many ? borrowed(*job.left) : inputs.left());
-  host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(many ? borrowed(*job.right) : inputs.right());
-  if (many) job_.members = &host_members_.emplace(on_host(*job.members, job.symmetric));
+  if (job.members == nullptr) {
+    host_inputs_ = reference_inputs_.emplace(request.preparation, inputs.prepared()).sides();
+  } else {
+    host_inputs_[0] = readable_on_host(borrowed(*job.left));
+    host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(borrowed(*job.right));
+    job_.members = &host_members_.emplace(on_host(*job.members, job.symmetric));
+  }
   job_.left = host_inputs_[0].get();
   job_.right = host_inputs_[1].get();
 }
@@ -89,6 +92,9 @@ void Validator::connect(const WriterResources& resources, Sinks& sinks) {
 }
 
 Validation Validator::finish() {
+  if (const std::string fault = reference_inputs_ ? reference_inputs_->audit() : ""; !fault.empty()) {
+    return {.passed = false, .summary = "validation failed: " + fault};
+  }
   Validation found;
   if (stack_) found = stack_->finish();
   if (edges_) found = edges_->finish();

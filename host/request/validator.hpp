@@ -6,6 +6,7 @@
 #include "reference/validate_stack.hpp"
 #include "request/file_set.hpp"
 #include "request/inputs.hpp"
+#include "request/reference_inputs.hpp"
 #include "run/memory_sink.hpp"
 
 namespace corr {
@@ -13,8 +14,8 @@ namespace corr {
 /// Checks binary files from their own bytes, matrices in memory where they lie, and all other results on their way.
 class Validator {
  public:
-  /// The files must outlive it. The job is as it will run.
-  Validator(Coverage coverage, const Job& job, const Inputs& inputs, const FileSet& files,
+  /// The request, the inputs and the files must outlive it. The job is as it will run.
+  Validator(const Request& request, const Job& job, const Inputs& inputs, const FileSet& files,
             const std::optional<Outputs>& matrices);
 
   /// What it holds during the run.
@@ -27,7 +28,8 @@ class Validator {
   [[nodiscard]] Validation check_files() const;
   [[nodiscard]] Validation check_memory() const;
 
-  std::array<std::shared_ptr<const Source>, 2> host_inputs_;
+  std::optional<ReferenceInputs> reference_inputs_;
+  SourcePair host_inputs_;
   std::optional<Members> host_members_;
   Job job_;
   const FileSet& files_;

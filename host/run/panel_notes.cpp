@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <corr/error.hpp>
+#include <corr/text.hpp>
 
 namespace corr {
 namespace {
@@ -24,6 +25,7 @@ void add_notes(PanelNotes& total, const PanelNotes& panel) {
   }
   total.missing_cells += panel.missing_cells;
   total.constant_rows += panel.constant_rows;
+  total.zero_mad_rows += panel.zero_mad_rows;
 }
 
 std::string describe_notes(const SourceInfo& info, const PanelNotes& notes) {
@@ -36,6 +38,10 @@ std::string describe_notes(const SourceInfo& info, const PanelNotes& notes) {
     text += fmt::format("{}{} constant {} (first: {})", text.empty() ? "" : " and ", notes.constant_rows,
                         notes.constant_rows == 1 ? "variable" : "variables",
                         describe_variable(info, notes.first_constant_row));
+  }
+  if (notes.zero_mad_rows > 0) {
+    text += fmt::format("{}{} with a MAD of 0, which bicor leaves unweighted, as Pearson does",
+                        text.empty() ? "" : ", and ", counted(notes.zero_mad_rows, "variable"));
   }
   return text.empty() ? text : fmt::format("{} has {}", info.name, text);
 }

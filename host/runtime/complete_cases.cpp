@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/precondition.hpp"
-#include "source/observation_subset.hpp"
+#include "source/subset.hpp"
 
 namespace corr {
 namespace {
@@ -41,7 +41,7 @@ Index sides_of(const Job& job) { return job.symmetric ? 1 : 2; }
 
 Index CompleteCases::most_host_bytes(const Job& job) {
   const auto buffer = [](const Source* source) {
-    return is_on_gpu(*source) ? 0 : ObservationSubset::buffer_bytes(source->info());
+    return is_on_gpu(*source) ? 0 : Subset::buffer_bytes(source->info());
   };
   return sides_of(job) * job.observations() * Index{sizeof(Index)} + std::max(buffer(job.left), buffer(job.right));
 }
@@ -73,7 +73,7 @@ CompleteCases::CompleteCases(const Job& job, ThreadPool& pool, Index host_bytes,
   for (int side = 0; side < sides; ++side) {
     subsets_[side] = is_on_gpu(*sources[side]) && !kept.empty()
                          ? gpu->keep_observations(*sources[side], kept, side, timeline)
-                         : std::make_unique<ObservationSubset>(*sources[side], kept);
+                         : std::make_unique<Subset>(*sources[side], Picks{}, kept);
     if (const SourceInfo& info = subsets_[side]->info(); is_on_gpu(*subsets_[side])) {
       job_.reserved_gpu_bytes += info.rows * info.columns * bytes_of(info.type);
     } else {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/estimate.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr {
 namespace {
@@ -16,7 +17,8 @@ void prefetch_inputs(const Job& job) {
 }  // namespace
 
 bool needs_gpu(const Job& job) {
-  return job.delivery == Delivery::gpu_memory || is_on_gpu(*job.left) || is_on_gpu(*job.right);
+  return job.delivery == Delivery::gpu_memory || is_on_gpu(before_stages(*job.left)) ||
+         is_on_gpu(before_stages(*job.right));
 }
 
 bool may_fall_back(const Job& job) { return job.device == Device::automatic && !needs_gpu(job); }

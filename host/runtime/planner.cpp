@@ -12,6 +12,7 @@
 #include "gpu/layout.hpp"
 #include "run/executor.hpp"
 #include "runtime/estimate.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr {
 namespace {
@@ -94,7 +95,7 @@ class Planner {
       return std::min(longest_, power_of_two_within(within->bases ? 0 : within->distance, 2048, 8192));
     }
     if (job_.reduces()) return std::min(longest_, reduced_panel_rows());
-    if (gpu::writes_in_place(job_) && is_on_gpu(*job_.left) && is_on_gpu(*job_.right)) {
+    if (gpu::writes_in_place(job_) && is_on_gpu(before_stages(*job_.left)) && is_on_gpu(before_stages(*job_.right))) {
       // Nothing is to overlap, and a tile off the diagonal is mirrored in a pass of its own. So tiles are as large as a
       // prompt stop allows, which is larger on short rows.
       const bool ranked = traits_of(job_.method).ranked;

@@ -179,6 +179,10 @@ int Runtime::threads() const { return state_->limits.threads; }
 
 Index Runtime::host_budget() const { return state_->limits.host_bytes; }
 
+std::optional<Index> Runtime::gpu_budget() const {
+  return state_->limits.gpu_bytes != no_budget ? std::optional(state_->limits.gpu_bytes) : std::nullopt;
+}
+
 const std::shared_ptr<MemoryMeter>& Runtime::meter() const { return state_->meter; }
 
 void Runtime::start_gpu(Timeline& timeline) {

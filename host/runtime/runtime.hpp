@@ -4,6 +4,7 @@
 #include <corr/report.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "core/timeline.hpp"
 #include "model/plan.hpp"
@@ -28,6 +29,8 @@ class Runtime {
   [[nodiscard]] int threads() const;
   /// The host budget, as given or as chosen.
   [[nodiscard]] Index host_budget() const;
+  /// Nothing unless one was given.
+  [[nodiscard]] std::optional<Index> gpu_budget() const;
   /// For a PeakMeasurement of more than run() alone.
   [[nodiscard]] const std::shared_ptr<MemoryMeter>& meter() const;
 

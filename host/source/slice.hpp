@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "source/source.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr {
 
 /// A rectangle of another source, in host or GPU memory or in a file. It has no names, which would take longer to copy
 /// than a small matrix takes to compute.
-class Slice : public Source {
+class Slice : public Source, public ZeroMadNotes {
  public:
   /// `whole` must outlive it, unless the pointer owns it.
   Slice(std::shared_ptr<const Source> whole, Range rows, Range columns);
@@ -19,6 +19,7 @@ class Slice : public Source {
   void read(Range rows, Range columns, void* out, Index stride) const override;
   [[nodiscard]] std::optional<Input> view() const override;
   void prefetch() const override { whole_->prefetch(); }
+  [[nodiscard]] bool had_zero_mad(Index row) const override { return corr::had_zero_mad(*whole_, first_row_ + row); }
 
  private:
   std::shared_ptr<const Source> whole_;

@@ -18,6 +18,15 @@ Index in_whole_chunks(Index length, Index chunk) {
   return chunk > 1 && length > chunk ? length / chunk * chunk : length;
 }
 
+/// The floats fill the first half, so widening from the back overwrites none that is still needed.
+void widen_in_place(double* values, Index count) {
+  for (Index i = count - 1; i >= 0; --i) {
+    float value = 0;
+    std::memcpy(&value, reinterpret_cast<const std::byte*>(values) + i * sizeof value, sizeof value);
+    values[i] = value;
+  }
+}
+
 }  // namespace
 
 void Source::read_lines(Range /*rows*/, Range /*columns*/, void* /*out*/, Index /*stride_bytes*/) const {
@@ -37,7 +46,13 @@ bool is_on_gpu(const Source& source) {
   return view && view->memory == Memory::gpu;
 }
 
-std::string describe_variable(const SourceInfo& info, Index row) { return describe(info.variable_names, row); }
+Index input_index(const SourceInfo& info, Index row) {
+  return info.variable_indices.empty() ? row : info.variable_indices[row];
+}
+
+std::string describe_variable(const SourceInfo& info, Index row) {
+  return describe(info.variable_names, info.variable_names.empty() ? input_index(info, row) : row);
+}
 
 std::string describe_observation(const SourceInfo& info, Index column) {
   return describe(info.observation_names, column);
@@ -45,13 +60,13 @@ std::string describe_observation(const SourceInfo& info, Index column) {
 
 void read_doubles(const Source& source, Range rows, Range columns, double* out) {
   source.read(rows, columns, out, columns.size());
-  if (source.info().type == Precision::f64) return;
-  // The floats fill the first half, so widening from the back overwrites none that is still needed.
-  for (Index i = rows.size() * columns.size() - 1; i >= 0; --i) {
-    float value = 0;
-    std::memcpy(&value, reinterpret_cast<const std::byte*>(out) + i * sizeof value, sizeof value);
-    out[i] = value;
-  }
+  if (source.info().type == Precision::f32) widen_in_place(out, rows.size() * columns.size());
+}
+
+void read_doubles(const Source& source, Range rows, Range columns, double* out, Index stride) {
+  if (source.info().type == Precision::f64) return source.read(rows, columns, out, stride);
+  source.read(rows, columns, out, 2 * stride);
+  for (Index i = 0; i < rows.size(); ++i) widen_in_place(out + i * stride, columns.size());
 }
 
 void read_cells(const Source& source, Range cells, void* out) {

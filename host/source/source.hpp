@@ -9,12 +9,17 @@ namespace corr {
 
 bool is_on_gpu(const Source& source);
 
-/// The variable's name in quotes, or else its index, for messages.
+/// Of the input as it was opened.
+Index input_index(const SourceInfo& info, Index row);
+
+/// The variable's name in quotes, or else its index in the input, for messages.
 std::string describe_variable(const SourceInfo& info, Index row);
 std::string describe_observation(const SourceInfo& info, Index column);
 
 /// Reads the piece as doubles into a packed array, whatever the source's type.
 void read_doubles(const Source& source, Range rows, Range columns, double* out);
+/// The same into rows that lie `stride` apart.
+void read_doubles(const Source& source, Range rows, Range columns, double* out, Index stride);
 
 /// Reads a run of cells, counted row after row, into a packed array of the source's type.
 void read_cells(const Source& source, Range cells, void* out);

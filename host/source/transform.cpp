@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <corr/error.hpp>
-#include <limits>
-#include <numbers>
+
+#include "math/transforms.hpp"
 
 namespace corr {
 namespace {
@@ -14,42 +14,24 @@ namespace {
 /// Stays in a core's cache, and is still 32 observations of a thousand variables of a column-major source.
 constexpr Index transformed_at_once = 32 * 1024;
 
-/// A transform maps finite values to a finite one, or else they are outside its domain.
+/// What to say of a value outside a transform's domain.
 struct Rule {
-  /// How far back `before` lies.
-  Index lag;
-  double (*apply)(double before, double value);
   std::string_view domain;
   /// What `domain` ends by suggesting.
   Transform alternative = Transform::none;
 };
 
-constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-
-double log2p1(double /*before*/, double value) { return std::log1p(value) * std::numbers::log2e; }
-
-double unchanged(double /*before*/, double value) { return value; }
-
-double diff(double before, double value) { return value - before; }
-
-/// Subtracting first keeps the digits of a small change. From a negative base a rise would come out as a loss.
-double returns(double before, double value) { return before > 0 ? (value - before) / before : missing; }
-
-double log_returns(double before, double value) {
-  if (before <= 0 || value <= 0) return missing;
-  const double change = returns(before, value);
-  return std::abs(change) < 0.5 ? std::log1p(change) : std::log(value) - std::log(before);
-}
-
 constexpr std::array<Rule, names_of<Transform>.size()> rules{{
-    {0, log2p1, "it needs values above -1; if these are logarithms already, leave it out"},
-    {1, diff, "the difference is too large for float64; rescale the values"},
-    {1, returns, "it needs positive values; mark this one as missing, or use ", Transform::diff},
-    {1, log_returns, "it needs positive values; mark this one as missing, or use ", Transform::diff},
-    {0, unchanged, ""},
+    {"it needs values above -1; if these are logarithms already, leave it out"},
+    {"the difference is too large for float64; rescale the values"},
+    {"it needs positive values; mark this one as missing, or use ", Transform::diff},
+    {"it needs positive values; mark this one as missing, or use ", Transform::diff},
+    {""},
 }};
 
 const Rule& rule_of(Transform transform) { return rules[static_cast<std::size_t>(transform)]; }
+
+Index lag_of(Transform transform) { return math::lag_of(static_cast<math::Transform>(transform)); }
 
 [[noreturn]] void refuse(const SourceInfo& info, Transform transform, Index row, Index column, double value) {
   const Rule& rule = rule_of(transform);
@@ -62,11 +44,11 @@ const Rule& rule_of(Transform transform) { return rules[static_cast<std::size_t>
 
 }  // namespace
 
-bool depends_on_order(Transform transform) { return rule_of(transform).lag > 0; }
+bool depends_on_order(Transform transform) { return lag_of(transform) > 0; }
 
 TransformedSource::TransformedSource(const Source& original, Transform transform)
     : original_(original), transform_(transform), info_(original.info()) {
-  const Index lag = rule_of(transform).lag;
+  const Index lag = lag_of(transform);
   if (info_.columns <= lag) {
     throw InputError(fmt::format("{}: {} needs at least {} observations, not {}; check {}", info_.name,
                                  mention("transform", name_of(transform)), lag + 1, info_.columns, mention("by")));
@@ -82,22 +64,23 @@ TransformedSource::TransformedSource(const Source& original, Transform transform
 
 void TransformedSource::read(Range rows, Range columns, void* out, Index stride) const {
   if (rows.empty() || columns.empty()) return;
-  const Rule& rule = rule_of(transform_);
+  const Index lag = lag_of(transform_);
+  const auto formula = static_cast<math::Transform>(transform_);
   const Pieces pieces(rows, columns, transformed_at_once, Pieces::preference_of(info_));
-  Matrix<double> buffer(pieces[0].rows.size(), pieces[0].columns.size() + rule.lag);
+  Matrix<double> buffer(pieces[0].rows.size(), pieces[0].columns.size() + lag);
   for (Index index = 0; index < pieces.count(); ++index) {
     const auto [some, part] = pieces[index];
-    read_doubles(original_, some, {part.begin, part.end + rule.lag}, buffer.data());
+    read_doubles(original_, some, {part.begin, part.end + lag}, buffer.data());
     for (Index i = 0; i < some.size(); ++i) {
-      const double* from = buffer.data() + i * (part.size() + rule.lag);
+      const double* from = buffer.data() + i * (part.size() + lag);
       double* to = static_cast<double*>(out) + (some.begin - rows.begin + i) * stride + (part.begin - columns.begin);
       for (Index j = 0; j < part.size(); ++j) {
         const double before = from[j];
-        const double value = from[j + rule.lag];
+        const double value = from[j + lag];
         const bool present = std::isfinite(before) && std::isfinite(value);
-        to[j] = present ? rule.apply(before, value) : missing;
+        to[j] = present ? math::transformed(formula, before, value) : math::not_a_number;
         if (!present || std::isfinite(to[j])) continue;
-        const Index culprit = before <= 0 ? j : j + rule.lag;
+        const Index culprit = before <= 0 ? j : j + lag;
         refuse(original_.info(), transform_, some.begin + i, part.begin + culprit, from[culprit]);
       }
     }

@@ -19,11 +19,15 @@ class ObservationWeights {
   [[nodiscard]] math::Weights view() const { return view_of(arrays_.data()); }
   [[nodiscard]] math::Weights view_of(const double* copy) const { return {copy, copy + size(), copy + 2 * size()}; }
 
-  /// Over all observations: what a weighted covariance divides by, sum(w) - sum(w^2) / sum(w).
+  /// Over all observations: sum(w), sum(w^2), and what a weighted covariance divides by, sum(w) - sum(w^2) / sum(w).
+  [[nodiscard]] double total() const { return total_; }
+  [[nodiscard]] double squares() const { return squares_; }
   [[nodiscard]] double divisor() const { return divisor_; }
 
  private:
   std::vector<double> arrays_;
+  double total_ = 0;
+  double squares_ = 0;
   double divisor_ = 0;
 };
 

@@ -20,13 +20,17 @@ struct Centring {
   double residual = 0;
   /// Bicor's 9 MAD, at which the weight reaches 0. Without weights it is 0.
   double cutoff = 0;
+  /// With a limit on outliers the two sides have cutoffs of their own, and `cutoff` is the farther. This is its ratio
+  /// to the nearer, with the sign of the nearer's side. Otherwise it is 0.
+  double lean = 0;
 
   [[nodiscard]] CORR_HOST_DEVICE double deviation(double value) const { return (value * scale - shift) - residual; }
 
   [[nodiscard]] CORR_HOST_DEVICE double term(double value) const {
     if (cutoff == 0) return deviation(value);
     const double u = deviation(value) / cutoff;
-    const double weight = (1 - u) * (1 + u);
+    const double to_cutoff = u * lean > std::fabs(u) ? u * lean : u;
+    const double weight = (1 - to_cutoff) * (1 + to_cutoff);
     return weight > 0 ? u * weight * weight : 0;
   }
 };
@@ -52,9 +56,24 @@ CORR_HOST_DEVICE double unit_factor(const RowStats& row, Moment moment, Index co
   return 1 / row.norm;
 }
 
+/// Moves each side's cutoff out to twice the deviation of that side's quantile, if that lies farther.
+template <class T>
+CORR_HOST_DEVICE void limit_outliers(Centring& centring, const T* sorted, Index count, double share) {
+  const double place = share * static_cast<double>(count - 1);
+  const auto outer = static_cast<Index>(place);
+  const auto quantile = [&](Index from, Index towards) {
+    const double start = centring.deviation(sorted[from]);
+    return start + (place - static_cast<double>(outer)) * (centring.deviation(sorted[towards]) - start);
+  };
+  const double below = std::fmax(centring.cutoff, -2 * quantile(outer, outer + 1));
+  const double above = std::fmax(centring.cutoff, 2 * quantile(count - 1 - outer, count - 2 - outer));
+  centring.cutoff = std::fmax(below, above);
+  centring.lean = below < above ? -above / below : below / above;
+}
+
 /// Centres ascending values on their median, with bicor's weights. The cutoff is 0 if the MAD is.
 template <class T>
-CORR_HOST_DEVICE Centring biweight_centring(const T* sorted, Index count) {
+CORR_HOST_DEVICE Centring biweight_centring(const T* sorted, Index count, double max_outliers = 1) {
   Centring centring;
   // Only ratios of deviations are squared, so the scale need not suit an outlier, which would flush the rest to 0.
   const double largest = std::fmax(std::fabs(double{sorted[0]}), std::fabs(double{sorted[count - 1]}));
@@ -75,6 +94,7 @@ CORR_HOST_DEVICE Centring biweight_centring(const T* sorted, Index count) {
     return std::fmax(std::fabs(centring.deviation(sorted[low])), std::fabs(centring.deviation(sorted[low + size - 1])));
   };
   centring.cutoff = 4.5 * (widest_of_nearest((count + 1) / 2) + widest_of_nearest(count / 2 + 1));
+  if (centring.cutoff > 0 && max_outliers < 0.5) limit_outliers(centring, sorted, count, max_outliers);
   return centring;
 }
 

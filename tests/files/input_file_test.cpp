@@ -6,7 +6,7 @@
 
 #include "formats/array/array_file.hpp"
 #include "formats/table/byte_stream.hpp"
-#include "source/observation_subset.hpp"
+#include "source/subset.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace corr {
@@ -36,7 +36,7 @@ TEST_F(AnInput, SaysSoWhenItShrinks) {
 
 TEST_F(AnInput, ThatIsRewrittenInPlaceHasChangedAlsoThroughASubset) {
   const ArrayFile array(open_old_file(), {ElementType::f32, 1, 2});
-  const ObservationSubset subset(array, {1});
+  const Subset subset(array, {}, std::vector<Index>{1});
   subset.check_unchanged();
   std::fstream(path) << "x";
   EXPECT_THAT([&] { subset.check_unchanged(); }, ThrowsMessage<InputError>(HasSubstr(path + ": the file changed")));

@@ -26,7 +26,7 @@ std::string with_sign(double value, const std::string& magnitude) {
 }  // namespace
 
 std::string title_of(const Job& job) {
-  std::string title(name_of(job.method));
+  std::string title(name_of(job.named_method()));
   title.front() = static_cast<char>(std::toupper(title.front()));
   if (job.method == Method::cosine) {
     title += " similarity";

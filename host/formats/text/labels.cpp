@@ -13,7 +13,8 @@ void write_names(OutputFile& file, const SourceInfo& info, std::span<const Index
     std::string lines;
     for (Index place = rows.begin; place < rows.end; ++place) {
       const Index row = order.empty() ? place : order[place];
-      lines += info.variable_names.empty() ? std::to_string(row) : inert(printable(info.variable_names[row]));
+      lines += info.variable_names.empty() ? std::to_string(input_index(info, row))
+                                           : inert(printable(info.variable_names[row]));
       lines += '\n';
     }
     file.write(lines);
