@@ -196,6 +196,40 @@ std::vector<double> time_test(Engine& engine, MatrixView<T> x, const Options& op
   return times;
 }
 
+/// Writes the sample's rows of the result, whole.
+template <class T>
+std::vector<double> time_batch(Engine& engine, MatrixView<T> x, const Options& options, const Json& request) {
+  const Json& batch = request.at("batch");
+  Request job{.input = x, .options = options};
+  if (const Index members = batch.at("members"); members > 0) {
+    x.rows /= members;
+    job.input = Input(x).stacked(members, x.rows * x.columns * Index{sizeof(T)});
+  }
+  if (batch.at("window") > 0) job.batch.window = batch.at("window").get<Index>();
+  if (batch.at("mean")) job.batch.mean = Mean::fisher_z;
+  Matrix<T> fresh;
+  std::shared_ptr<void> on_gpu;
+  MatrixView<T> r;
+  job.memory.matrices = [&](const ResultInfo& info) {
+    const Index rows = std::max<Index>(info.members, 1) * x.rows;
+    if (x.memory == Memory::host) return Outputs(r = (fresh = Matrix<T>(rows, x.rows)).view());
+    if (!on_gpu) on_gpu = allocate_on_gpu(rows * x.rows * Index{sizeof(T)});
+    return Outputs(r = MatrixView<T>{static_cast<T*>(on_gpu.get()), rows, x.rows}.on_gpu());
+  };
+  Matrix<T> last;
+  std::vector<double> times = repeat(request, last, [&] {
+    engine.run(job);
+    return std::move(fresh);
+  });
+  std::vector<T> sample;
+  for (const Index row : request.at("sample")) {
+    T* to = &*sample.insert(sample.end(), r.columns, 0);
+    on_gpu ? copy_over_bus(to, r.row(row), r.columns * Index{sizeof(T)}) : void(std::copy_n(r.row(row), r.columns, to));
+  }
+  write_output(request, std::vector<double>(sample.begin(), sample.end()).data(), sample.size());
+  return times;
+}
+
 /// GPU arrays for the batches of a selection. Each run gets those of the run before, as from PyTorch's allocator.
 template <class T>
 class EdgeBatches {
@@ -306,6 +340,7 @@ Json answer(Engine& engine, const Json& request) {
     const MatrixView<T> x = request.at("by") == "columns" ? stored.view().transposed() : stored.view();
     if (selects) return time_selection(engine, x, options, request);
     if constexpr (std::is_floating_point_v<T>) {
+      if (!request.at("batch").is_null()) return time_batch(engine, x, options, request);
       if (request.at("tested").get<bool>()) return time_test(engine, x, options, request);
     }
     return time_matrix(engine, x, options, request);

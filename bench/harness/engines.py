@@ -3,7 +3,7 @@
 import json
 import select
 import subprocess
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -22,10 +22,19 @@ EDGE = np.dtype([("row", "i8"), ("col", "i8"), ("r", "f8"), ("n", "i8"), ("p", "
 
 
 @dataclass(frozen=True)
+class Batch:
+    members: int = 0
+    """The input's rows are those of so many matrices, one below the other."""
+    window: int = 0
+    mean: bool = False
+
+
+@dataclass(frozen=True)
 class Job:
     place: Place = "fresh"
     """Input and result on the GPU or pinned; or pageable, with a new result array for each call or one for all."""
     device: str = "gpu"
+    batch: Batch | None = field(default=None, kw_only=True)
     method: str = "pearson"
     math: str = "auto"
     tested: bool = False
@@ -103,7 +112,12 @@ class PythonEngine:
         corr = peers.library("corr")
         x = peers.to_gpu(data.x) if job.place == "gpu" else peers.pinned(data.x) if job.place == "pinned" else data.x
         options = {"method": job.method, "device": job.device, "math": job.math, "by": job.by}
-        if isinstance(sample, Sample) and job.tested:
+        if isinstance(sample, Sample) and job.batch:
+            members = x.reshape(job.batch.members, -1, x.shape[1]) if job.batch.members else x
+            function = corr.mean if job.batch.mean else corr.rolling if job.batch.window else corr.correlate
+            window = [job.batch.window] if job.batch.window else []
+            timing = repeat(partial(function, members, *window, **options), rule, sample.matrix_error)
+        elif isinstance(sample, Sample) and job.tested:
             call = partial(corr.test, x, **options)
             timing = repeat(
                 call, rule, lambda found: sample.tested_error(data.x, np.stack([*map(sample.block_of, found)]))

@@ -1,40 +1,43 @@
 """Many matrices in one call: stacks, rolling windows and the mean over members."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from harness import peers
 from harness.bench import USUAL, Bench, Cases
-from harness.data import Array, Recipe, Shape, generate
-from harness.reference import Sample, sample_rows, to_numpy
-from harness.results import PYTHON, Row, Target, Timing
-from harness.timing import Rule, format_profile, repeat
+from harness.data import Array, Recipe, Shape
+from harness.engines import Batch, Job
+from harness.reference import Sample, largest, sample_rows, to_numpy
+from harness.results import Row, Target, Timing
+from harness.timing import Rule, repeat
 
 BRIEF = Rule(budget_ms=100)
 
 
-def _ours(call: Callable[[], Any], rule: Rule, error_of: Callable[[Any], float]) -> Timing:
-    timing = repeat(call, rule, error_of)
-    timing.profile = format_profile(peers.library("corr").last_report())
-    return timing
+class BatchSample(Sample):
+    """The exact correlations among some variables in some members. Its rows count through all the members' matrices."""
 
+    def __init__(self, members: Array, mean: bool = False) -> None:
+        count, side, _ = members.shape
+        self._columns = sample_rows(members[0], 64)
+        chosen = np.arange(count) if mean else np.linspace(0, count - 1, 5).round().astype(int)
+        each = np.array([np.corrcoef(members[index][self._columns].astype(np.float64)) for index in chosen])
+        if mean:
+            expected = np.tanh(np.arctanh(each.clip(-1 + 1e-7, 1 - 1e-7)).mean(axis=0))
+            np.fill_diagonal(expected, 1)
+            super().__init__(self._columns, expected)
+        else:
+            super().__init__((chosen[:, None] * side + self._columns).ravel(), np.vstack(list(each)))
 
-def _random_on_gpu(bench: Bench, *shape: int) -> Any:
-    """Rows that share a factor, so that r is near 0.5."""
-    bench.require_gpu()
-    torch = peers.library("torch")
-    torch.manual_seed(1)
-    return torch.randn(shape, device="cuda").add_(torch.randn((*shape[:-2], 1, shape[-1]), device="cuda"))
+    def block_error(self, block: Array) -> float:
+        return largest(block.reshape(len(self.rows), -1)[:, self._columns] - self._expected)
 
-
-def _error_of_stack(members: Any) -> Callable[[Any], float]:
-    """For the first, the last and some members between."""
-    chosen = np.linspace(0, len(members) - 1, 5).round().astype(int).tolist()
-    samples = {index: Sample.of(to_numpy(members[index])) for index in chosen}
-    return lambda result: max(sample.matrix_error(result[index]) for index, sample in samples.items())
+    def block_of(self, matrix: Any) -> Array:
+        return to_numpy(matrix.reshape(-1, matrix.shape[-1])[self.rows])
 
 
 def _bmm(members: Any) -> Any:
@@ -46,56 +49,55 @@ def _bmm(members: Any) -> Any:
     return result
 
 
-def _against_bmm(bench: Bench, call: Callable[[], Any], members: Any, factor: float) -> Row:
-    error_of = _error_of_stack(members)
-    row = Row({PYTHON: _ours(call, BRIEF, error_of)}, target=Target("faster", factor))
+def _against_bmm(bench: Bench, recipe: Recipe, batch: Batch, members_of: Callable[[Any], Any], factor: float) -> Row:
+    """`members_of` views an array or a tensor as members x variables x observations."""
+    bench.require_gpu()
+    x = bench.data(recipe).x
+    sample = BatchSample(members_of(x))
+    row = Row(bench.engines(recipe, Job("gpu", batch=batch), sample, BRIEF), target=Target("faster", factor))
     if bench.with_peers:
-        row.peers["PyTorch"] = repeat(partial(_bmm, members), BRIEF, error_of)
+        row.peers["PyTorch"] = repeat(partial(_bmm, members_of(peers.to_gpu(x))), BRIEF, sample.matrix_error)
     return row
 
 
+def _windows_of(x: Any, window: int) -> Any:
+    windows = sliding_window_view(x, window, axis=1) if isinstance(x, np.ndarray) else x.unfold(1, window, 1)
+    return windows.swapaxes(0, 1)
+
+
 def _stack(bench: Bench, count: int, shape: Shape, factor: float) -> Row:
-    x = _random_on_gpu(bench, count, *shape)
-    return _against_bmm(bench, partial(peers.library("corr").correlate, x), x, factor)
+    recipe = Recipe((count * shape[0], shape[1]))
+    return _against_bmm(bench, recipe, Batch(members=count), lambda x: x.reshape(count, *shape), factor)
 
 
 def _windows(bench: Bench, count: int, shape: Shape) -> Row:
     rows, window = shape
-    x = _random_on_gpu(bench, rows, count + window - 1)
-    members = x.unfold(1, window, 1).transpose(0, 1)
-    return _against_bmm(bench, partial(peers.library("corr").rolling, x, window), members, 2)
+    recipe = Recipe((rows, count + window - 1))
+    return _against_bmm(bench, recipe, Batch(window=window), partial(_windows_of, window=window), 2)
 
 
-def _windows_on_cpu(bench: Bench, shape: Shape, window: int) -> Row:
-    x = generate(Recipe(shape, "float64"))
-    error_of = _error_of_stack(np.lib.stride_tricks.sliding_window_view(x, window, axis=1).swapaxes(0, 1))
-    call = partial(peers.library("corr").rolling, x, window, device="cpu")
-    row = Row({PYTHON: _ours(call, USUAL, error_of)}, target=Target("faster", 20), tolerance=1e-12)
+def _windows_on_cpu(bench: Bench, recipe: Recipe, window: int) -> Row:
+    x = bench.data(recipe).x
+    sample = BatchSample(_windows_of(x, window))
+    ours = bench.engines(recipe, Job(device="cpu", batch=Batch(window=window)), sample)
+    row = Row(ours, target=Target("faster", 20), tolerance=1e-12)
     if bench.with_peers:
         rolling = peers.library("pandas").DataFrame(x.T).rolling(window)
+        incomplete_rows = (window - 1) * len(x)
         row.peers["pandas"] = repeat(
-            rolling.corr,
-            USUAL.on_cpu(),
-            lambda frame: error_of(frame.to_numpy().reshape(-1, len(x), len(x))[window - 1 :]),
+            rolling.corr, USUAL.on_cpu(), lambda frame: sample.matrix_error(frame.to_numpy()[incomplete_rows:])
         )
     return row
 
 
-def _sample_of_mean(members: Sequence[Any]) -> Sample:
-    rows = sample_rows(to_numpy(members[0]))
-    each: Array = np.array([np.corrcoef(to_numpy(member[rows]).astype(np.float64)) for member in members])
-    mean = np.tanh(np.arctanh(each.clip(-1 + 1e-7, 1 - 1e-7)).mean(axis=0))
-    np.fill_diagonal(mean, 1)
-    return Sample(rows, mean)
-
-
 def _mean(bench: Bench, count: int, shape: Shape) -> Row:
-    corr = peers.library("corr")
-    members = [_random_on_gpu(bench, *shape) for _ in range(count)]
-    ours = _ours(partial(corr.mean, members), BRIEF, _sample_of_mean(members).matrix_error)
-    out = peers.library("torch").empty(shape[0], shape[0], device="cuda")
-    singles = repeat(lambda: [corr.correlate(member, out=out) for member in members], BRIEF)
-    return Row({PYTHON: ours}, {"the single results": singles}, Target("within", 1.5))
+    bench.require_gpu()
+    recipe = Recipe((count * shape[0], shape[1]))
+    sample = BatchSample(bench.data(recipe).x.reshape(count, *shape), mean=True)
+    ours = bench.engines(recipe, Job("gpu", batch=Batch(members=count, mean=True)), sample, BRIEF)
+    one_sample = Sample.of(bench.data(Recipe(shape)).x)
+    one = bench.engines(Recipe(shape), Job("gpu"), one_sample, BRIEF, only=next(iter(ours))).popitem()[1]
+    return Row(ours, {"the single results": Timing(count * one.ms, one.runs, one.error)}, Target("within", 1.5))
 
 
 def batches(bench: Bench) -> Cases:
@@ -108,4 +110,5 @@ def batches(bench: Bench) -> Cases:
     for shape in bench.shapes((20000, 1200)):
         yield f"the mean of 20 members of {Recipe(shape)}", partial(_mean, bench, 20, shape)
     for shape in bench.shapes((100, 2500)):
-        yield f"windows of 60 over {Recipe(shape, 'float64')}, on the CPU", partial(_windows_on_cpu, bench, shape, 60)
+        recipe = Recipe(shape, "float64")
+        yield f"windows of 60 over {recipe}, on the CPU", partial(_windows_on_cpu, bench, recipe, 60)
