@@ -82,7 +82,8 @@ class OptionRows {
     options_.push_back({std::move(name), step, kind.takes, kind.placeholder, std::move(help), kind.implied});
     setters_.emplace_back([parse = kind.parse, field](Target& target, const OptionValue& value) {
       auto& place = std::invoke(field, target);
-      if constexpr (requires { place.push_back(parse(value).front()); }) {
+      constexpr bool is_text = std::is_convertible_v<decltype(place), std::string_view>;
+      if constexpr (!is_text && requires { place.push_back(parse(value).front()); }) {
         for (auto& item : parse(value)) place.push_back(std::move(item));
       } else {
         place = parse(value);

@@ -51,7 +51,9 @@ def test_triangles_counts_and_p_values_gain_a_first_axis(command):
     np.save("x.npy", x)
     said = command("-i", "x.npy", "--upper", "--fisher-z", "-o", "r.npy", "--counts", "n.npy", "--p-values", "p.npy")
     assert "1 missing cell (first: member 2 of x.npy, variable 1, observation 4)" in said
-    shared = [[member[[i, j]][:, ~np.isnan(member[i] + member[j])] for i in range(6) for j in range(i + 1, 6)] for member in x]
+    shared = [
+        [member[[i, j]][:, ~np.isnan(member[i] + member[j])] for i in range(6) for j in range(i + 1, 6)] for member in x
+    ]
     tests = np.array([[stats.pearsonr(*pair) for pair in member] for member in shared])
     expect(np.arctanh(tests[..., 0]))
     expect(tests[..., 1], "p.npy")
@@ -69,7 +71,15 @@ def test_windows_are_those_of_pandas(command, least):
     prices = PRICES.copy()
     prices.iloc[30:33, 1] = np.nan
     prices[::-1].rename_axis("Date").to_csv("prices.csv")
-    flags = ["--by", "columns", "--transform", "returns", "--precision", "f64", *(["--min-overlap", 5] if least else [])]
+    flags = [
+        "--by",
+        "columns",
+        "--transform",
+        "returns",
+        "--precision",
+        "f64",
+        *(["--min-overlap", 5] if least else []),
+    ]
     command("-i", "prices.csv", "--window", 20, "--step", 3, "-o", "r.npy", *flags)
     returns = prices.pct_change(fill_method=None).iloc[1:]
     expect(returns.rolling(20, min_periods=least).corr().to_numpy().reshape(-1, 4, 4)[19::3], bound=1e-10)
@@ -104,7 +114,7 @@ def test_a_mean_skips_the_members_in_which_a_pair_is_nan(command):
     command("-i", *files, "--mean", "fisher-z", "--fisher-z", "-o", "r.npy")
     expect(mean_z(each), bound=1e-9)
     command("-i", *files, "--mean", "r", "-o", "r.csv")
-    np.testing.assert_allclose(np.loadtxt("r.csv", delimiter=","), np.nanmean(each, axis=0), atol=1e-12)
+    np.testing.assert_allclose(pd.read_csv("r.csv", index_col=0), np.nanmean(each, axis=0), atol=1e-12)
     command("-i", *files, "--mean", "r", "--method", "covariance", "-o", "r.npy")
     expect(np.mean([np.cov(member) for member in members], axis=0))
 
