@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(CORR_WITH_CUDA)
   list(FILTER sources EXCLUDE REGEX /gpu/without_cuda)
   list(APPEND sources $<TARGET_OBJECTS:corr_portable_kernels> $<TARGET_OBJECTS:corr_hopper_kernels>)
-  set_source_files_properties(gpu/cublas.cpp PROPERTIES
+  set_source_files_properties(gpu/shared_library.cpp PROPERTIES
                               COMPILE_DEFINITIONS CORR_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 else()
   list(FILTER sources EXCLUDE REGEX "/host/gpu/")

@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(square_threads)
     }
     if (epilogue.student_p) turned_p[cell] = Gaps ? epilogue.student.p_value(r, n) : complete_curve(r);
     turned_n[cell] = n;
-    turned_r[cell] = epilogue.value_map(r);
+    turned_r[cell] = epilogue.value_map(r, tile.diagonal && i == j);
     store(i, j, cell);
   });
   if (!tile.diagonal || square.left() == square.top()) return;

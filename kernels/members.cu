@@ -132,7 +132,7 @@ __global__ void __launch_bounds__(threads)
     tile.p.at<double>(row, column) =
         complete || isnan(r) ? complete_curve(r) : epilogue.student.p_value(r, tile.n.at<int>(row, column));
   }
-  if (!epilogue.value_map.is_identity()) r = epilogue.value_map(r);
+  if (!epilogue.value_map.is_identity()) r = epilogue.value_map(r, tile.diagonal && row % tile.rows == column);
 }
 
 template <class T>

@@ -79,6 +79,9 @@ struct PanelView {
   PanelSummary* summary = nullptr;
   /// The rows with gaps, then the others; only set when there are gaps.
   std::int32_t* gaps_first = nullptr;
+  /// For the topological overlap: the variable of the first row, and each row's sum of links.
+  Index first_row = 0;
+  double* connectivities = nullptr;
 };
 
 /// Some of a panel's rows: a run of `indices`, or of the rows themselves if that is null.

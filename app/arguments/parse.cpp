@@ -100,6 +100,7 @@ struct Values {
 void add_main_job(CLI::App& app, Invocation& invocation) {
   const auto add_steps = [&](Step first, Step last) {
     for (const Option& option : request_options()) {
+      if (option.name == "powers" || option.name == "soft_threshold") continue;
       if (first <= option.step && option.step <= last) add_option(app, option, invocation.request);
     }
   };
@@ -136,6 +137,19 @@ void add_generate(CLI::App& app, Values& values) {
                [](std::string_view text) { return static_cast<Precision>(parse_choice(text, names_of<Precision>)); });
 }
 
+void add_soft_threshold(CLI::App& app, Invocation& invocation) {
+  CLI::App& command =
+      add_command(app, "soft-threshold", "Try powers of the adjacency, as WGCNA's pickSoftThreshold does", invocation);
+  constexpr std::array left_out{"fisher_z"sv, "power"sv, "tom"sv, "distance"sv, "soft_threshold"sv};
+  for (const Option& option : request_options()) {
+    const bool before_the_search = option.step <= Step::function && std::ranges::count(left_out, option.name) == 0;
+    if (before_the_search || option.step == Step::checks || option.name == "out" || option.name == "labels_out") {
+      add_option(command, option, invocation.request);
+    }
+  }
+  command.add_flag("--dry-run", invocation.dry_run, "Print the plan and stop")->group(heading_of(Step::checks));
+}
+
 void add_bench(CLI::App& app, Values& values) {
   CLI::App& bench = *app.add_subcommand("bench", "Measure where the time goes on this machine");
   CLI::App& forum = add_command(bench, "forum", "A first program, pinned and not, beside corr", values.invocation);
@@ -169,6 +183,7 @@ std::function<void()> chosen_command(const CLI::App& app, const Values& values) 
     }
   }
   if (command.get_name() == "info") return [values] { run_info(values.invocation.resources); };
+  if (command.get_name() == "soft-threshold") return [values] { run_soft_threshold(values.invocation); };
   if (command.get_name() == "bench") return chosen_bench(command, values);
   return [values] { run_generate(values.sample, values.invocation); };
 }
@@ -180,6 +195,7 @@ std::function<void()> parse_command(int argc, const char* const* argv) {
   CLI::App app(introduction, "corr");
   app.get_formatter()->column_width(30);
   app.require_subcommand(0, 1);
+  add_soft_threshold(app, values.invocation);
   add_generate(app, values);
   add_bench(app, values);
   add_command(app, "info", "Show the version, the GPUs and the BLAS", values.invocation);

@@ -20,7 +20,11 @@ struct Sample {
   Precision dtype = Precision::f32;
 };
 
+/// Runs the request with its messages and its progress bar. A dry run prints the plan, and has no report.
+std::optional<Report> run_request(const Invocation& invocation);
+
 void run_correlate(const Invocation& invocation);
+void run_soft_threshold(Invocation invocation);
 void run_generate(const Sample& sample, const Invocation& invocation);
 void run_info(const Resources& resources);
 

@@ -8,7 +8,7 @@
 
 namespace corr::app {
 
-void run_correlate(const Invocation& invocation) {
+std::optional<Report> run_request(const Invocation& invocation) {
   const Files& files = invocation.request.files;
   const bool prints = files.out == "-" || files.counts == "-" || files.p_values == "-";
   ProgressBar bar(!invocation.quiet && !prints);
@@ -36,12 +36,16 @@ void run_correlate(const Invocation& invocation) {
   if (invocation.dry_run) {
     const RunPlan plan = engine.plan(request);
     tell(plan.description);
-    return print(describe_plan(plan));
+    print(describe_plan(plan));
+    return std::nullopt;
   }
-  const Report report = engine.run(request);
+  Report report = engine.run(request);
   for (const std::string& line : phase_table(report)) tell(line);
   if (report.validation) tell(report.validation->summary);
-  tell(describe_written(describe_result(report, request.upper), report));
+  if (!report.files.empty()) tell(describe_written(describe_result(report, request.upper), report));
+  return report;
 }
+
+void run_correlate(const Invocation& invocation) { run_request(invocation); }
 
 }  // namespace corr::app

@@ -66,6 +66,7 @@ std::vector<std::string> phase_table(const Report& report) {
 }
 
 std::string describe_result(const Report& report, bool upper) {
+  if (report.soft_threshold) return "the fits of " + counted(std::ssize(report.soft_threshold->fits), "power");
   if (const Index count = report.plan.summaries; count > 0) {
     return fmt::format("{} {} of {}", count, count == 1 ? "summary" : "summaries",
                        counted(report.plan.rows, "variable"));

@@ -97,13 +97,18 @@ def _just_write(path: Path, size: int, block: memoryview) -> None:
             size -= file.write(block[:size])
 
 
+def time_writing(path: Path, size: int) -> Timing:
+    block = memoryview(np.random.default_rng(1).bytes(WRITE_BYTES))
+    ms, _ = time_once(partial(_just_write, path, size, block))
+    path.unlink()
+    return Timing(ms)
+
+
 def _against_writing(bench: Bench, recipe: Recipe) -> Row:
     timing, _ = _corr(bench, recipe, Sample.of(bench.data(recipe).x))
     row = Row({COMMAND: timing}, target=Target("within", 1.2))
     if bench.with_peers:
-        block = memoryview(np.random.default_rng(1).bytes(WRITE_BYTES))
-        ms, _ = time_once(partial(_just_write, _output(bench), _result_bytes(recipe), block))
-        row.peers["just writing"] = Timing(ms)
+        row.peers["just writing"] = time_writing(_output(bench), _result_bytes(recipe))
     return row
 
 

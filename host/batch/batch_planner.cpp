@@ -8,6 +8,7 @@
 #include "batch/host_members.hpp"
 #include "batch/stack_run.hpp"
 #include "gpu/batch_layout.hpp"
+#include "model/function.hpp"
 #include "run/executor.hpp"
 
 namespace corr {
@@ -49,6 +50,7 @@ class BatchPlanner {
   BatchPlan best(std::string* warning) {
     // The ordinary path is the last resort, so its least plan decides whether the batch can run at all.
     ordinary_ = runtime_.plan(as_ordinary(draft(Path::ordinary, least_side, 1)), timeline_, warning);
+    if (takes_stages(job_)) return fit_ordinary();
     std::optional<BatchPlan> plan;
     if (ordinary_.device == Device::gpu) {
       plan = fit_strided();

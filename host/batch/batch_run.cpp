@@ -86,7 +86,8 @@ Report run_member(const BatchExecution& run, const BatchPlan& plan, Job member, 
   // A job sums up its whole timeline when it ends, which would take ever longer if all members shared one.
   const double start_ms = run.timeline.now_ms();
   Timeline own;
-  Report report = run.runtime.run(member, sinks, progress.of_next(), own);
+  Report report = run.run_job ? run.run_job(member, sinks, progress.of_next(), own)
+                              : run.runtime.run(member, sinks, progress.of_next(), own);
   for (const Span& span : report.timeline) {
     double& amount = report[span.phase].amount;
     run.timeline.record({span.phase, start_ms + span.begin_ms, start_ms + span.end_ms}, std::exchange(amount, 0));

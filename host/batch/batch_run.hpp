@@ -21,6 +21,8 @@ struct BatchExecution {
   ThreadPool& pool;
   Timeline& timeline;
   const Heartbeat::Progress& progress;
+  /// If set, it runs the members that are jobs of their own, in place of Runtime::run.
+  std::function<Report(const Job&, const Sinks&, const Heartbeat::Progress&, Timeline&)> run_job{};
 };
 
 /// As Runtime::run.

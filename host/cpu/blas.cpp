@@ -102,6 +102,18 @@ SerialBlas::~SerialBlas() {
   if (--serial_holders == 0 && threads_before > 1) openblas_set_num_threads(threads_before);
 }
 
+ThreadedBlas::ThreadedBlas(int threads) {
+  require_room_for_blas(threads);
+  const std::lock_guard lock(serial_mutex);
+  widened_ = threads > 1 && serial_holders == 1;
+  if (widened_) openblas_set_num_threads(threads);
+}
+
+ThreadedBlas::~ThreadedBlas() {
+  const std::lock_guard lock(serial_mutex);
+  if (widened_) openblas_set_num_threads(1);
+}
+
 void require_room_for_blas(int threads) {
   constexpr Index buffer = 129 * mib;
   constexpr Index stack_and_heap = 72 * mib;

@@ -30,6 +30,21 @@ class BlasTurn {
   int openmp_threads_before_ = 1;
 };
 
+/// Hold one around a call of LAPACK that is to use OpenBLAS's own threads. While another engine's job keeps OpenBLAS
+/// serial, the call gets one thread.
+class ThreadedBlas {
+ public:
+  explicit ThreadedBlas(int threads);
+  ThreadedBlas(const ThreadedBlas&) = delete;
+  ThreadedBlas& operator=(const ThreadedBlas&) = delete;
+  ~ThreadedBlas();
+
+ private:
+  SerialBlas serial_;
+  BlasTurn turn_;
+  bool widened_ = false;
+};
+
 /// Throws OutOfMemory if the address space has no room for that many threads' OpenBLAS buffers. OpenBLAS itself would
 /// try to map them forever.
 void require_room_for_blas(int threads);

@@ -6,14 +6,19 @@
 #include "cpu/block_grid.hpp"
 #include "cpu/block_reducer.hpp"
 #include "cpu/epilogue.hpp"
+#include "cpu/overlap.hpp"
 #include "cpu/pair_method.hpp"
+#include "model/function.hpp"
 #include "model/neighbourhood.hpp"
+#include "model/row_supplier.hpp"
 
 namespace corr::cpu {
 namespace {
 
 template <class T>
 std::unique_ptr<PairMethod<T>> make_method(const MethodSetup& setup) {
+  if (setup.job.given != nullptr) return make_given_values<T>(setup);
+  if (setup.job.supplier != nullptr) return make_overlap<T>(setup);
   switch (setup.job.method) {
     case Method::spearman:
       return make_spearman<T>(setup);
@@ -69,7 +74,7 @@ template <class T>
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const Job& job, const Plan& plan, void* memory, ThreadPool& pool, Timeline& timeline)
-      : job_(job), parts_(job, plan, memory), near_(job), pool_(pool), timeline_(timeline) {}
+      : job_(job), plan_(plan), parts_(job, plan, memory), near_(job), pool_(pool), timeline_(timeline) {}
 
   Completion load(const Panel& panel, const Source& source) override {
     Completion completion;
@@ -80,7 +85,11 @@ class CpuBackend final : public Backend {
           Phase::read, piece.rows.size() * parts_.store.bytes_of_values(source, piece.columns.size()));
       parts_.store.read(panel, source, piece);
     };
-    if (parts_.store.borrows_rows(source)) {
+    if (job_.supplier != nullptr) {
+      const auto timer = timeline_.measure(Phase::read);
+      job_.supplier->fill(panel.rows, parts_.store.template room_of<T>(panel), plan_);
+    }
+    if (parts_.store.borrows_rows(source) || job_.supplier != nullptr) {
       prepare(completion, panel, source);
     } else {
       pool_.spawn(completion, pieces.count(), read,
@@ -129,6 +138,9 @@ class CpuBackend final : public Backend {
       const Range rows = panel.rows.piece(index, step);
       const auto timer =
           timeline_.measure(Phase::normalize, rows.size() * job_.observations() * bytes_of(source.info().type));
+      if (job_.supplier != nullptr) {
+        make_links(adjacency_map(job_), parts_.store.template room_of<T>(panel), panel.rows.begin, rows);
+      }
       parts_.store.survey(panel, source, rows);
       for (Index row = rows.begin; row < rows.end; ++row) {
         parts_.method->prepare(parts_.store.place_of(panel, row), worker);
@@ -193,6 +205,7 @@ class CpuBackend final : public Backend {
   }
 
   const Job& job_;
+  const Plan& plan_;
   SerialBlas serial_blas_;
   Parts<T> parts_;
   Neighbourhood near_;

@@ -41,7 +41,19 @@ void settle_own_pairs(const Job& job, const PairBlock<T>& block) {
   }
 }
 
+template <class T>
+void map_by_arithmetic(math::ValueMap map, T* values, Index count) {
+#pragma omp simd
+  for (Index k = 0; k < count; ++k) values[k] = static_cast<T>(map.arithmetic_only(values[k]));
+}
+
 }  // namespace
+
+template <class T>
+void map_values(const math::ValueMap& map, T* values, Index count) {
+  if (map.is_arithmetic()) return vectorized<map_by_arithmetic<T>>(map, values, count);
+  for (Index k = 0; k < count; ++k) values[k] = map(values[k]);
+}
 
 template <class T>
 void apply_epilogue(const Job& job, const PairBlock<T>& block) {
@@ -51,10 +63,14 @@ void apply_epilogue(const Job& job, const PairBlock<T>& block) {
   if (map.is_identity()) return;
   for (Index i = 0; i < block.r.rows; ++i) {
     T* r = block.r.row(i);
-    for (Index j = block.first_partner(i); j < block.r.columns; ++j) r[j] = map(r[j]);
+    if (block.diagonal) r[i] = map(r[i], true);
+    const Index first = block.diagonal ? i + 1 : 0;
+    map_values(map, r + first, block.r.columns - first);
   }
 }
 
+template void map_values(const math::ValueMap&, float*, Index);
+template void map_values(const math::ValueMap&, double*, Index);
 template void apply_epilogue(const Job&, const PairBlock<float>&);
 template void apply_epilogue(const Job&, const PairBlock<double>&);
 

@@ -9,4 +9,8 @@ namespace corr::cpu {
 template <class T>
 void apply_epilogue(const Job& job, const PairBlock<T>& block);
 
+/// Maps values that lie off the diagonal.
+template <class T>
+void map_values(const math::ValueMap& map, T* values, Index count);
+
 }  // namespace corr::cpu

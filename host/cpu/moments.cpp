@@ -37,6 +37,8 @@ class Moments final : public PairMethod<T> {
     if (moment_ == math::Moment::covariance) finish_covariances(block);
   }
 
+  [[nodiscard]] const UnitRows<T>* unit_rows() const override { return &units_; }
+
  private:
   [[nodiscard]] Index sorted_length() const { return moment_ == math::Moment::bicor ? store_.observations() : 0; }
 

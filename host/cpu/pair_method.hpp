@@ -38,6 +38,9 @@ struct PairBlock {
   }
 };
 
+template <class T>
+class UnitRows;
+
 /// One method's way from rows to finished values. Workers call it at the same time.
 template <class T>
 class PairMethod {
@@ -48,6 +51,9 @@ class PairMethod {
   virtual void prepare(Index place, int worker) const = 0;
   /// Fills in r, and p if that is math::PValues::in_tile.
   virtual void compute(const PairBlock<T>& block) const = 0;
+
+  /// The prepared rows whose products are the correlations; null if the method has none.
+  [[nodiscard]] virtual const UnitRows<T>* unit_rows() const { return nullptr; }
 };
 
 /// What a method is made from. The job and the store outlive it.
@@ -68,5 +74,8 @@ template <class T>
 std::unique_ptr<PairMethod<T>> make_spearman(const MethodSetup& setup);
 template <class T>
 std::unique_ptr<PairMethod<T>> make_kendall(const MethodSetup& setup);
+/// Copies the values of Job::given.
+template <class T>
+std::unique_ptr<PairMethod<T>> make_given_values(const MethodSetup& setup);
 
 }  // namespace corr::cpu

@@ -69,6 +69,13 @@ class RowStore {
   [[nodiscard]] Index bytes_of_values(const Source& source, Index count) const;
   [[nodiscard]] Pieces pieces(const Panel& panel, const Source& source) const;
   void read(const Panel& panel, const Source& source, const Pieces::Piece& piece) const;
+  /// Where read() puts the panel's rows, for a caller that has them from elsewhere.
+  template <class V>
+  [[nodiscard]] MatrixView<V> room_of(const Panel& panel) const {
+    return {reinterpret_cast<V*>(copies_[place_of(panel, panel.rows.begin)]), panel.rows.size(), observations_,
+            copies_.stride / Index{sizeof(V)}};
+  }
+
   /// Once some of the panel's rows are read: runs the source's stages on them, and finds their extremes and gaps.
   void survey(const Panel& panel, const Source& source, Range rows) const;
   void note_zero_mad(Index place) const { rows_[place]->zero_mad = true; }

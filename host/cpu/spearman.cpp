@@ -37,6 +37,8 @@ class Spearman final : public PairMethod<T> {
     if (block.gaps && job_.missing != Missing::propagate) reranking_.correct(block);
   }
 
+  [[nodiscard]] const UnitRows<T>* unit_rows() const override { return &units_; }
+
  private:
   const Job& job_;
   const RowStore& store_;

@@ -69,6 +69,9 @@ struct FormatHandler {
   /// Its writer is a band sink; see run_summary().
   std::unique_ptr<Output> (*create_summary)(const std::string& path) = nullptr;
 
+  /// For the search of a soft threshold.
+  std::unique_ptr<Output> (*create_power_fits)(const std::string& path) = nullptr;
+
   FileSize (*saved_size)(const Saving& saving) = nullptr;
   void (*save)(const Saving& saving, OutputFile& file) = nullptr;
 };

@@ -1,7 +1,6 @@
 #include "gpu/cublas.hpp"
 
 #include <cublas_v2.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <corr/error.hpp>
@@ -9,29 +8,14 @@
 #include <string>
 
 #include "core/faults.hpp"
+#include "gpu/shared_library.hpp"
 
 namespace corr::gpu {
 namespace {
 
-void* open_library() {
-  const std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
-  for (const char* folder : {"", CORR_TOOLKIT_LIBRARIES "/", "/usr/local/cuda/lib64/"}) {
-    if (void* library = dlopen((folder + name).c_str(), RTLD_LAZY)) return library;
-  }
-  throw GpuError(fmt::format("cannot load {}; install the CUDA Toolkit {} or the nvidia-cublas package, or use {}",
-                             name, CUBLAS_VER_MAJOR, mention("device", "cpu")));
-}
+struct Library : SharedLibrary {
+  Library() : SharedLibrary("cublas", CUBLAS_VER_MAJOR) {}
 
-struct Library {
-  template <class Function>
-  Function* find(const char* name) const {
-    void* function = dlsym(handle, name);
-    if (function == nullptr) throw GpuError(fmt::format("cuBLAS lacks {}; install a newer one", name));
-    return reinterpret_cast<Function*>(function);
-  }
-
-  void* handle = open_library();
-#define CORR_FIND(name) find<decltype(name)>(#name)
   decltype(&cublasCreate_v2) create = CORR_FIND(cublasCreate_v2);
   decltype(&cublasDestroy_v2) destroy = CORR_FIND(cublasDestroy_v2);
   decltype(&cublasSetStream_v2) set_stream = CORR_FIND(cublasSetStream_v2);
@@ -39,7 +23,6 @@ struct Library {
   decltype(&cublasGemmStridedBatchedEx_64) gemm_batch = CORR_FIND(cublasGemmStridedBatchedEx_64);
   decltype(&cublasGetStatusString) describe = CORR_FIND(cublasGetStatusString);
   decltype(&cublasGetStatusName) name_of = CORR_FIND(cublasGetStatusName);
-#undef CORR_FIND
 };
 
 const Library& library() {

@@ -21,7 +21,7 @@ class GpuBackend : public Backend {
         context_(context),
         pool_(pool),
         layout_(make_layout(job, plan, memory)),
-        panels_(job, layout_, context, pool, timeline),
+        panels_(job, plan, layout_, context, pool, timeline),
         tiles_(job, plan, layout_, panels_, context, pool, timeline) {
     context.clock.start(timeline, stream());
     context.ring->set_clock(&context.clock);

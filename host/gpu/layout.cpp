@@ -51,6 +51,7 @@ class Parts {
     }
     slot.summary = carver_.take<kernels::PanelSummary>(1);
     slot.gaps_first = carver_.take<std::int32_t>(rows);
+    if (job_.supplier != nullptr) slot.connectivities = carver_.take<double>(rows);
     return {slot, slot.operand.data, integers() ? carve_integer_rows(job_, rows, carver_) : kernels::IntegerRows{},
             shares_decoded_rows(job_) ? nullptr : staged_rows()};
   }

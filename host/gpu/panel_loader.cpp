@@ -8,7 +8,10 @@
 #include "gpu/encoded_layout.hpp"
 #include "gpu/panel_upload.hpp"
 #include "integer_moments.hpp"
+#include "model/function.hpp"
+#include "model/row_supplier.hpp"
 #include "normalize.hpp"
+#include "overlap.hpp"
 #include "sort_rows.hpp"
 #include "source/memory_source.hpp"
 #include "weighted_moments.hpp"
@@ -42,7 +45,8 @@ Completion PanelLoader::load(const Panel& panel, const Source& source) {
   assign_slot(panel, stored);
   ThreadPool& preparer = context_.helper_of(pool_, context_.prepare_thread);
   Completion loaded;
-  if (is_on_gpu(stored)) {
+  if (job_.supplier != nullptr) take_supplied_rows(panel);
+  if (is_on_gpu(stored) || job_.supplier != nullptr) {
     preparer.spawn(loaded, 1, [=, this, &source](Index, int) { prepare(panel, source, nullptr); });
     return loaded;
   }
@@ -58,6 +62,16 @@ Completion PanelLoader::load(const Panel& panel, const Source& source) {
   };
   upload->tasks() == 0 ? hand_over() : pool_.spawn(loaded, upload->tasks(), run, hand_over);
   return loaded;
+}
+
+void PanelLoader::take_supplied_rows(const Panel& panel) {
+  const auto timer = timeline_.measure(Phase::read);
+  kernels::PanelView& view = loaded_[panel.slot].view;
+  view.first_row = panel.rows.begin;
+  with_type(job_.precision, [&]<class T>(T) {
+    const MatrixView<T> rows{static_cast<T*>(const_cast<void*>(view.raw.data)), view.raw.rows, view.raw.columns};
+    job_.supplier->fill(panel.rows, rows.on_gpu(), plan_);
+  });
 }
 
 void PanelLoader::assign_slot(const Panel& panel, const Source& source) {
@@ -100,6 +114,8 @@ void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelU
   timer.begin(stream, Phase::normalize, static_cast<double>(extent.rows * extent.columns * extent.element_bytes));
   if (upload != nullptr) {
     upload->decode(stream);
+  } else if (job_.supplier != nullptr) {
+    kernels::make_links(view, adjacency_map(job_), stream);
   } else if (!reads_in_place(source)) {
     kernels::copy_matrix(strided(rows_of(before_stages(source), panel.rows)), nullptr,
                          {const_cast<void*>(view.raw.data), view.raw.stride}, extent, stream);

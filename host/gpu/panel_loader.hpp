@@ -35,8 +35,10 @@ kernels::Strided strided(const Input& view);
 /// One thread prepares all panels in turn, so their kernels can share scratch memory.
 class PanelLoader {
  public:
-  PanelLoader(const Job& job, const Layout& layout, Context& context, ThreadPool& pool, Timeline& timeline)
+  PanelLoader(const Job& job, const Plan& plan, const Layout& layout, Context& context, ThreadPool& pool,
+              Timeline& timeline)
       : job_(job),
+        plan_(plan),
         layout_(layout),
         context_(context),
         pool_(pool),
@@ -51,16 +53,18 @@ class PanelLoader {
   [[nodiscard]] PanelNotes notes(const Panel& panel) const;
 
  private:
+  void take_supplied_rows(const Panel& panel);
   void assign_slot(const Panel& panel, const Source& source);
   /// A sparse source's scales in GPU memory, or null. They go up with its first panel.
   const double* scales_of(const Source& source);
-  /// `upload` is null for a source in GPU memory.
+  /// `upload` is null for rows that are in GPU memory already.
   void prepare(const Panel& panel, const Source& source, const PanelUpload* upload);
   /// Queues the kernels that make the products' operands from the slot's values.
   void normalize(const LoadedPanel& slot, const Source& source, cudaStream_t stream) const;
   void read_summary(LoadedPanel& loaded, const Source& source) const;
 
   const Job& job_;
+  const Plan& plan_;
   const Layout& layout_;
   Context& context_;
   ThreadPool& pool_;

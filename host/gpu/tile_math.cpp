@@ -3,6 +3,7 @@
 #include "finish.hpp"
 #include "gpu/dense_product.hpp"
 #include "gpu/integer_product.hpp"
+#include "overlap.hpp"
 #include "own_pairs.hpp"
 #include "ranked_pairs.hpp"
 
@@ -35,6 +36,7 @@ void TileMath::start_libraries(const LoadedPanel& left, const LoadedPanel& right
 void TileMath::compute(const LoadedPanel& left, const LoadedPanel& right, const TileView& tile,
                        kernels::TileStatus* status) {
   const bool all_counted = correlate(left, right, tile);
+  if (job_.supplier != nullptr) return kernels::finish_overlap(left.view, right.view, job_.value_map(), tile, stream());
   if (job_.has_own_pair(left.rows, right.rows) && (job_.reduces() || job_.method != Method::covariance)) {
     kernels::set_own_pairs(tile, scratch_.stages.own_columns + left.rows.begin, right.rows.begin,
                            job_.reduces() ? math::not_a_number : 1, stream());

@@ -30,7 +30,7 @@ void TileStream::compute(const Tile& tile, const kernels::TileView& planes) {
 
 bool TileStream::is_one_fused_product(const Tile& tile) const {
   return layout_.scratch.dense.unused && panels_[tile.left].summary.gap_rows == 0 &&
-         panels_[tile.right].summary.gap_rows == 0 && job_.method != Method::covariance &&
+         panels_[tile.right].summary.gap_rows == 0 && job_.method != Method::covariance && job_.supplier == nullptr &&
          job_.value_map().is_identity() && !job_.has_own_pair(tile.left.rows, tile.right.rows);
 }
 

@@ -1,5 +1,6 @@
 #include <corr/error.hpp>
 
+#include "gpu/cusolver.hpp"
 #include "gpu/gpu_info.hpp"
 #include "gpu/host_copy.hpp"
 #include "gpu/resident_input.hpp"
@@ -32,5 +33,13 @@ std::optional<Tallies> tally_resident(const Source& /*source*/, math::Summand /*
 std::vector<math::Scatter> scatter_resident(const Source& /*source*/) {
   throw NoGpu("cannot use a GPU: " + survey().obstacle);
 }
+
+bool invert(MatrixView<double> /*matrix*/, int /*gpu*/) { throw NoGpu("cannot use a GPU: " + survey().obstacle); }
+
+std::vector<double> decompose(MatrixView<double> /*matrix*/, int /*gpu*/) {
+  throw NoGpu("cannot use a GPU: " + survey().obstacle);
+}
+
+bool solver_is_loaded() { return false; }
 
 }  // namespace corr::gpu

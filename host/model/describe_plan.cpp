@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "model/plan.hpp"
+#include "model/selection.hpp"
 
 namespace corr {
 namespace {
@@ -57,7 +58,7 @@ RunPlan describe(const Job& job, const Plan& plan) {
           .pinned_bytes = plan.pinned_bytes,
           .gpu_bytes = plan.gpu_bytes,
           .choices = choices_of(job, plan),
-          .summaries = std::ssize(job.selection.summary)};
+          .summaries = summary_width(job)};
 }
 
 }  // namespace corr

@@ -8,6 +8,7 @@
 #include <corr/names.hpp>
 #include <limits>
 
+#include "model/function.hpp"
 #include "model/selection.hpp"
 
 namespace corr {
@@ -90,10 +91,11 @@ void check_job(const Job& job) {
     throw UsageError(fmt::format("p-values, and a false discovery rate, take only {} of 0 and 1, and no {}",
                                  mention("weights"), mention("half_life")));
   }
-  if (job.fisher_z && job.method == Method::covariance) {
+  if (job.fisher_z && gives_covariances(job)) {
     throw UsageError("Fisher's z applies to correlations, not to covariance");
   }
-  if (job.reduces()) check_selection(job);
+  check_function(job);
+  if (job.reduces() && !job.function.soft_threshold) check_selection(job);
   if (job.delivery == Delivery::upper_bands && !job.symmetric) {
     throw UsageError("two inputs give no symmetric matrix, so it has no upper triangle");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corr/function.hpp>
 #include <corr/options.hpp>
 #include <corr/outputs.hpp>
 #include <optional>
@@ -44,6 +45,14 @@ enum class Delivery {
 };
 
 class Members;
+class RowSupplier;
+
+/// A rectangle of a result that has been computed elsewhere. Its owner may move it on while no tile is under way.
+struct GivenValues {
+  MatrixView<const double> values{};
+  Index first_row = 0;
+  Index first_column = 0;
+};
 
 /// One computation with every default settled. The sources must outlive it.
 struct Job {
@@ -88,6 +97,14 @@ struct Job {
   /// How many matrices lie one below the other in the result, or 0 if it has no first axis.
   Index stacked = 0;
 
+  MatrixFunction function{};
+  /// What shrinkage moves the diagonal towards.
+  double mean_diagonal = 1;
+  /// Set for the topological overlap, which is a cosine of the rows that this gives. The source only has their shape.
+  RowSupplier* supplier = nullptr;
+  /// Set if the values are known already, and only need the epilogue and their delivery. It is for the CPU.
+  const GivenValues* given = nullptr;
+
   [[nodiscard]] Index rows() const { return left->info().rows; }
   /// The result's columns.
   [[nodiscard]] Index partners() const { return right->info().rows; }
@@ -112,7 +129,7 @@ struct Job {
   [[nodiscard]] bool wants_student_matrix() const {
     return p_values && !reduces() && traits_of(method).p_values == math::PValues::student;
   }
-  [[nodiscard]] math::ValueMap value_map() const { return {.fisher_z = fisher_z}; }
+  [[nodiscard]] math::ValueMap value_map() const;
   /// The bytes of r, n and p for one cell of a matrix.
   [[nodiscard]] Index cell_bytes() const { return bytes_of(precision) + (counts ? 4 : 0) + (p_values ? 8 : 0); }
 };

@@ -63,6 +63,10 @@ struct Plan {
 
   /// Whether reducers may screen tiles with one fp16 product, and compute in full only the pairs that could pass.
   bool screens = false;
+
+  /// The part of the totals that is set aside for the jobs of Job::supplier.
+  Index supplier_host_bytes = 0;
+  Index supplier_gpu_bytes = 0;
 };
 
 /// The job and its plan as users see them.

@@ -7,6 +7,7 @@
 #include <cfloat>
 #include <corr/error.hpp>
 #include <corr/names.hpp>
+#include "model/function.hpp"
 
 namespace corr {
 namespace {
@@ -25,7 +26,7 @@ void check_share(const std::optional<double>& share, std::string_view option) {
 }
 
 void check_threshold(const Job& job, double threshold) {
-  const bool bounded = job.method != Method::covariance;
+  const bool bounded = !gives_covariances(job);
   const bool is_signed = job.selection.sign == Sign::signed_r;
   if (std::isfinite(threshold) && (is_signed || threshold >= 0) && (!bounded || std::abs(threshold) <= 1)) return;
   if (is_signed) {
@@ -51,7 +52,13 @@ void check_fields(const Job& job) {
   if (contains(fields, EdgeField::q) && !job.selection.fdr) {
     throw UsageError(fmt::format("the field q comes from a false discovery rate; add {}", mention("fdr")));
   }
-  if (contains(fields, EdgeField::weight)) {
+  for (const EdgeField field : {EdgeField::r, EdgeField::r2, EdgeField::n, EdgeField::p}) {
+    const bool of_r = field == EdgeField::r || field == EdgeField::r2;
+    if (!contains(fields, field) || !(of_r ? has_function(job) : changes_values(job))) continue;
+    throw UsageError(fmt::format("a function of the matrix has no field {}; give {}", name_of(field),
+                                 mention("fields", "row,col,weight")));
+  }
+  if (contains(fields, EdgeField::weight) && !has_function(job)) {
     throw UsageError(fmt::format("only a function of the correlations has the field weight; give {}",
                                  mention("fields", "row,col,r")));
   }
@@ -70,7 +77,7 @@ void check_summary(const Job& job) {
     throw UsageError(fmt::format("{} is for edges, which {} replaces; choose the partners that count with {}",
                                  mention(option), mention("summary"), mention("threshold")));
   }
-  if (job.method == Method::covariance && contains(selection.summary, Summary::mean_z)) {
+  if (gives_covariances(job) && contains(selection.summary, Summary::mean_z)) {
     throw UsageError(
         fmt::format("Fisher's z applies to correlations, not to covariance; use {}", mention("summary", "mean")));
   }
@@ -153,6 +160,7 @@ math::Filter with_most_p(math::Filter filter, const Job& job, double most_p) {
 
 std::vector<EdgeField> edge_fields(const Job& job) {
   if (!job.selection.fields.empty()) return job.selection.fields;
+  if (has_function(job)) return {EdgeField::row, EdgeField::col, EdgeField::weight};
   std::vector fields{EdgeField::row, EdgeField::col, EdgeField::r, EdgeField::n};
   if (job.has_p_values()) fields.push_back(EdgeField::p);
   if (job.selection.fdr) fields.push_back(EdgeField::q);
@@ -163,8 +171,17 @@ bool edges_need_p(const Job& job) {
   return job.selection.fdr || job.selection.max_p || contains(edge_fields(job), EdgeField::p);
 }
 
+Index summary_width(const Job& job) {
+  return job.function.soft_threshold ? std::ssize(powers_to_try(job.function)) : std::ssize(job.selection.summary);
+}
+
 std::vector<math::SumTerm> sum_terms(const Job& job) {
   std::vector<math::SumTerm> terms;
+  if (job.function.soft_threshold) {
+    for (const double power : powers_to_try(job.function)) {
+      terms.push_back({math::is_small_whole(power) ? Kind::whole_power : Kind::power, power});
+    }
+  }
   for (const Summary summary : job.selection.summary) {
     const Recipe recipe = recipe_of(summary);
     terms.push_back({recipe.kind});
@@ -174,6 +191,7 @@ std::vector<math::SumTerm> sum_terms(const Job& job) {
 }
 
 void summarize(const Job& job, std::span<const math::SumTerm> terms, const double* sums, double* summaries) {
+  if (job.function.soft_threshold) std::copy_n(sums, terms.size(), summaries);
   const auto sum_of = [&](Kind kind) {
     return sums[std::find(terms.begin(), terms.end(), math::SumTerm{kind}) - terms.begin()];
   };

@@ -23,6 +23,9 @@ std::vector<EdgeField> edge_fields(const Job& job);
 /// Whether its edges need p, as a field or for a criterion.
 bool edges_need_p(const Job& job);
 
+/// How many numbers each variable gets: its summaries, or its connectivity at each power that is tried.
+Index summary_width(const Job& job);
+
 /// The sums over a variable's partners that the job's summaries are made from, each once.
 std::vector<math::SumTerm> sum_terms(const Job& job);
 /// One variable's summaries, from its sums of those terms.

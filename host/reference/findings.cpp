@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "model/function.hpp"
 #include "reference/significance.hpp"
 
 namespace corr::reference {
@@ -26,7 +27,7 @@ void Findings::compare(Place place, const Reported& reported, const Pair& exact)
 void Findings::compare_r(Place place, double reported, const Pair& exact) {
   double r = reported;
   double exact_r = exact.r;
-  if (job_.method != Method::covariance) {
+  if (!gives_covariances(job_)) {
     const double largest = job_.fisher_z ? std::atanh(fisher_limit) : 1;
     const double rounding =
         !job_.fisher_z ? 0 : 2 * largest * (job_.precision == Precision::f32 ? FLT_EPSILON : DBL_EPSILON);
@@ -44,9 +45,10 @@ void Findings::compare_r(Place place, double reported, const Pair& exact) {
 }
 
 void Findings::compare_p(Place place, double reported_r, double reported_p, Pair exact) {
-  // A p-value belongs to the r beside it. Fisher's z hides that r, so any within the promise will do.
-  if (!job_.fisher_z) exact.r = reported_r;
-  const Interval bounds = p_value_bounds(job_.method, exact, job_.fisher_z ? tolerance_of(job_.precision) : 0);
+  // A p-value belongs to the r beside it. Fisher's z or a distance hides that r, so any within the promise will do.
+  const bool hides_r = job_.fisher_z || job_.function.distance;
+  if (!hides_r) exact.r = reported_r;
+  const Interval bounds = p_value_bounds(job_.method, exact, hides_r ? tolerance_of(job_.precision) : 0);
   if (std::isnan(bounds.low) ? !std::isnan(reported_p) : !bounds.contains(reported_p)) {
     add_fault(place, fmt::format("has p = {}, but should have {}", reported_p, p_value(job_.method, exact)));
   }

@@ -42,6 +42,12 @@ class RowSet {
   /// Each of these rows against each of the others, row by row.
   [[nodiscard]] std::vector<Pair> correlate(const RowSet& others) const;
 
+  /// Of a row without gaps, for any method but Kendall's.
+  [[nodiscard]] std::span<const double> direction(Index index) const {
+    return std::span(directions_).subspan(index * observations_, observations_);
+  }
+  [[nodiscard]] const Spread& spread(Index index) const { return rows_[index].spread; }
+
  private:
   const Job& job_;
   Index observations_;

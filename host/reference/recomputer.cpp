@@ -6,7 +6,9 @@
 #include <random>
 
 #include "core/bytes.hpp"
+#include "model/function.hpp"
 #include "model/members.hpp"
+#include "reference/functions.hpp"
 #include "reference/mean.hpp"
 #include "reference/methods.hpp"
 #include "source/staged_source.hpp"
@@ -104,7 +106,8 @@ Recomputer::Recomputer(const Job& job, int threads, Index memory_bytes)
     : job_(job),
       pool_(threads_that_fit(job, threads, memory_bytes)),
       rows_at_once_(std::clamp<Index>(memory_bytes / 2 / bytes_per_row(job), 1, most_rows_at_once)) {
-  if (job.missing == Missing::complete) complete_ = complete_observations(job);
+  if (changes_values(job)) function_ = std::make_shared<FunctionRecomputer>(job, threads, memory_bytes);
+  if (job.missing == Missing::complete && !function_) complete_ = complete_observations(job);
   const Index bytes_per_thread = memory_bytes / 2 / pool_.workers() - scratch_bytes(job);
   columns_at_once_ = std::clamp<Index>(bytes_per_thread / (bytes_per_row(job) + rows_at_once_ * bytes_per_pair), 1,
                                        most_columns_at_once);
@@ -130,6 +133,7 @@ void Recomputer::load(const Source& source, Indices indices, RowSet& set, Index 
 
 void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
                                 const std::function<void(const PairBlock&)>& visit) {
+  if (function_) return function_->for_each_block(rows, columns, skip, visit);
   const auto task_size = [&](Range range) {
     return std::clamp<Index>(range.size() / (tasks_per_thread * pool_.workers()), 1, columns_at_once_);
   };
@@ -173,6 +177,18 @@ void Recomputer::for_each_pair_block(const std::function<void(const PairBlock&)>
                  job_.symmetric ? Skip::left_of_diagonal : Skip::nothing, visit);
 }
 
+void Recomputer::for_each_row(const std::function<void(std::span<const double>, const Spread&)>& visit) const {
+  const Range all{0, job_.rows()};
+  for (Index piece = 0; piece < all.pieces(rows_at_once_); ++piece) {
+    const std::vector<Index> rows = indices_in(all.piece(piece, rows_at_once_));
+    RowSet set(job_, std::ssize(rows), observations());
+    load(*job_.left, rows, set, 0);
+    for (Index i = 0; i < std::ssize(rows); ++i) visit(set.direction(i), set.spread(i));
+  }
+}
+
+bool Recomputer::rows_are_costly() const { return function_ && function_->rows_are_costly(); }
+
 std::vector<Index> Recomputer::rows_to_check(Coverage coverage) const {
   constexpr Index least_sampled = 4;
   constexpr Index most_sampled = 512;
@@ -182,6 +198,7 @@ std::vector<Index> Recomputer::rows_to_check(Coverage coverage) const {
 }
 
 Index Recomputer::pairs_per_second() const {
+  if (function_) return function_->pairs_per_second();
   constexpr double nanoseconds_per_pair = 20;
   constexpr double nanoseconds_per_product = 0.25;
   constexpr double nanoseconds_per_shared_value = 20;

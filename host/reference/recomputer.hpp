@@ -12,7 +12,9 @@
 
 namespace corr::reference {
 
+class FunctionRecomputer;
 class RowSet;
+struct Spread;
 
 /// Ascending indices of variables.
 using Indices = std::span<const Index>;
@@ -55,6 +57,12 @@ class Recomputer {
   /// The same for all of the result, or of its upper triangle. The blocks' positions are then indices.
   void for_each_pair_block(const std::function<void(const PairBlock&)>& visit);
 
+  /// Visits each variable's terms as a unit vector, in order and on this thread. None may have a gap.
+  void for_each_row(const std::function<void(std::span<const double> direction, const Spread&)>& visit) const;
+
+  /// Whether a sample cannot afford all partners of even one row.
+  [[nodiscard]] bool rows_are_costly() const;
+
   /// The rows that a validation recomputes against all their partners.
   [[nodiscard]] std::vector<Index> rows_to_check(Coverage coverage) const;
   /// What a sample may cost one thread. A million variables get a few dozen rows.
@@ -77,6 +85,8 @@ class Recomputer {
   ThreadPool pool_;
   Index rows_at_once_;
   Index columns_at_once_;
+  /// Null unless the job has a function, which then does the work.
+  std::shared_ptr<FunctionRecomputer> function_;
 };
 
 }  // namespace corr::reference

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/bytes.hpp"
+#include "model/function.hpp"
 #include "reference/recomputer.hpp"
 #include "reference/significance.hpp"
 #include "reference/strength.hpp"
@@ -67,8 +68,8 @@ TestResult<double> correlate(const Job& job, int threads) {
     for (Index i = block.rows.begin; i < block.rows.end; ++i) {
       for (Index j = std::max(block.columns.begin, job.symmetric ? i : 0); j < block.columns.end; ++j) {
         Pair pair = block(i, j);
-        if (job.symmetric && i == j && job.method != Method::covariance && !std::isnan(pair.r)) pair.r = 1;
-        put(result.r, i, j, job.fisher_z ? fisher_z(pair.r) : pair.r);
+        if (job.symmetric && i == j && !gives_covariances(job) && !std::isnan(pair.r)) pair.r = 1;
+        put(result.r, i, j, job.fisher_z ? fisher_z(pair.r) : job.function.distance ? 1 - pair.r : pair.r);
         if (job.counts) put(result.n, i, j, static_cast<std::int32_t>(pair.n));
         if (job.p_values) put(result.p, i, j, p_value(job.method, pair));
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/function.hpp"
 #include "model/selection.hpp"
 #include "reference/strength.hpp"
 
@@ -30,7 +31,8 @@ void RowAudit::compare(const PairBlock& block, Index position, const SurelyDisco
     findings.add_pairs(1);
     if (needs_ranks()) note_strength(strength);
     if (edge != edges_.end() && edge->col == column) {
-      findings.compare({row_, column}, {edge->r, edge->n, has_p ? std::optional(edge->p) : std::nullopt}, pair);
+      const auto n = changes_values(job_) ? std::nullopt : std::optional<double>(edge->n);
+      findings.compare({row_, column}, {edge->r, n, has_p ? std::optional(edge->p) : std::nullopt}, pair);
       for (++edge; edge != edges_.end() && edge->col == column; ++edge) {
         findings.add_fault({row_, column}, "is listed twice");
       }

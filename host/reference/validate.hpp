@@ -64,4 +64,7 @@ class EdgeValidator : public EdgeSink {
 /// Recomputes the partners of some variables, or of all. Validation::max_error is that of the means, if there are any.
 Validation validate_summary(const Job& job, const Effort& effort, MatrixView<const double> summaries);
 
+/// The same for the search of a soft threshold, whose columns are the connectivities at each power.
+Validation validate_connectivities(const Job& job, const Effort& effort, MatrixView<const double> connectivities);
+
 }  // namespace corr::reference

@@ -5,6 +5,7 @@
 #include <deque>
 #include <utility>
 
+#include "model/function.hpp"
 #include "reference/family.hpp"
 #include "reference/row_audit.hpp"
 #include "reference/strength.hpp"
@@ -30,10 +31,12 @@ class EdgeValidator::State {
         density_(job_) {
     if (effort.coverage == Coverage::full) return;
     const Index rate = std::min(recomputer_.pairs_per_second(), p_values_per_second);
+    samples_partners_ = recomputer_.rows_are_costly();
     ranks_family_ = all_pairs() <= Recomputer::sample_seconds * rate;
   }
 
-  void take(const Edge& edge) {
+  void take(Edge edge) {
+    if (job_.function.distance) edge.r = 1 - edge.r;
     if (const char* flaw = flaw_of(edge)) {
       findings_.add_fault({edge.row, edge.col}, flaw);
       return;
@@ -62,6 +65,9 @@ class EdgeValidator::State {
     return job_.symmetric ? job_.rows() * (job_.rows() - 1) / 2 : job_.rows() * job_.partners();
   }
 
+  /// 1 - r keeps none of the digits of r below this.
+  [[nodiscard]] double lost_in_distance() const { return job_.function.distance ? 2 * DBL_EPSILON : 0; }
+
   /// What is wrong with an edge whatever the data, or null.
   [[nodiscard]] const char* flaw_of(const Edge& edge) const {
     const Selection& selection = job_.selection;
@@ -75,10 +81,11 @@ class EdgeValidator::State {
     const double strength = strength_of(edge.r, selection.sign);
     // A pair right at the threshold may round to the float below it.
     const double rounding = job_.precision == Precision::f32 ? FLT_EPSILON : 0;
-    if (!is_strong_enough(strength + std::abs(strength) * rounding, selection)) {
+    if (!is_strong_enough(strength + std::abs(strength) * rounding + lost_in_distance(), selection)) {
       return "is listed, but lacks the sign or the strength";
     }
-    if (edge.n < job_.min_overlap || edge.n > job_.observations()) return "is listed with an impossible n";
+    if (!changes_values(job_) && (edge.n < job_.min_overlap || edge.n > job_.observations()))
+      return "is listed with an impossible n";
     if (selection.max_p && !(edge.p <= *selection.max_p)) return "is listed, but its p is too large";
     if (!selection.fdr && !std::isnan(edge.q)) return "has a q-value without FDR";
     if (previous_ && !is_in_order(*previous_, edge)) return "is out of order, or listed twice";
@@ -92,6 +99,7 @@ class EdgeValidator::State {
     if (a.row != b.row) return a.row < b.row;
     const double strength_a = strength_of(a.r, job_.selection.sign);
     const double strength_b = strength_of(b.r, job_.selection.sign);
+    if (job_.selection.top_k && job_.function.distance) return strength_a + lost_in_distance() >= strength_b;
     return job_.selection.top_k && strength_a != strength_b ? strength_a > strength_b : a.col < b.col;
   }
 
@@ -135,10 +143,34 @@ class EdgeValidator::State {
 
   void close_rows_before(Index row) {
     while (closed_ < std::ssize(rows_) && rows_[closed_] < row) {
+      if (samples_partners_) sample_listed_partners();
       batch_edges_ += std::max(std::ssize(open_edges_), job_.list_size());
       batch_.emplace_back(job_, rows_[closed_++], std::exchange(open_edges_, {}));
       if (batch_edges_ >= batch_limit_ || std::ssize(batch_) == recomputer_.rows_at_once()) audit_batch();
     }
+  }
+
+  void sample_listed_partners() {
+    constexpr Index of_each_row = 16;
+    for (const Index place : spread_sample(std::ssize(open_edges_), of_each_row)) {
+      listed_partners_.push_back(open_edges_[place].col);
+    }
+  }
+
+  /// Instead of all partners: some of those that the batch's rows list, and some spread over the rest.
+  void for_each_sampled_partner(Indices rows, const std::function<void(const PairBlock&)>& visit) {
+    constexpr Index spread_partners = 128;
+    std::vector<Index> partners = std::exchange(listed_partners_, {});
+    for (const Index column : spread_sample(job_.partners(), spread_partners)) partners.push_back(column);
+    std::sort(partners.begin(), partners.end());
+    partners.erase(std::unique(partners.begin(), partners.end()), partners.end());
+    recomputer_.for_each_block(rows, partners, Recomputer::Skip::nothing, [&](const PairBlock& block) {
+      for (Index j = block.columns.begin; j < block.columns.end; ++j) {
+        PairBlock column{block.rows, {partners[j], partners[j] + 1}, {}};
+        for (Index i = block.rows.begin; i < block.rows.end; ++i) column.pairs.push_back(block(i, j));
+        visit(column);
+      }
+    });
   }
 
   void audit_batch() {
@@ -147,15 +179,15 @@ class EdgeValidator::State {
     const auto skip =
         job_.symmetric && !job_.selection.top_k ? Recomputer::Skip::left_of_diagonal : Recomputer::Skip::nothing;
     std::mutex mutex;
-    recomputer_.for_each_block(Indices(rows_).first(closed_).last(batch_.size()), columns_, skip,
-                               [&](const PairBlock& block) {
-                                 Findings found(job_);
-                                 for (Index i = block.rows.begin; i < block.rows.end; ++i) {
-                                   batch_[i].compare(block, i, discovered, found);
-                                 }
-                                 const std::lock_guard lock(mutex);
-                                 findings_.merge(found);
-                               });
+    const auto audit_block = [&](const PairBlock& block) {
+      Findings found(job_);
+      for (Index i = block.rows.begin; i < block.rows.end; ++i) batch_[i].compare(block, i, discovered, found);
+      const std::lock_guard lock(mutex);
+      findings_.merge(found);
+    };
+    const Indices rows = Indices(rows_).first(closed_).last(batch_.size());
+    samples_partners_ ? for_each_sampled_partner(rows, audit_block)
+                      : recomputer_.for_each_block(rows, columns_, skip, audit_block);
     for (RowAudit& audit : batch_) {
       const std::optional<Witness> unlisted = audit.finish(findings_);
       if (unlisted) job_.selection.density ? density_.add_unlisted(*unlisted) : report_missing(*unlisted, findings_);
@@ -176,6 +208,7 @@ class EdgeValidator::State {
   Index listed_in_row_ = 0;
 
   bool ranks_family_ = true;
+  bool samples_partners_ = false;
   std::optional<Family> family_;
   /// Of the edges so far.
   double largest_p_ = -1;
@@ -184,6 +217,7 @@ class EdgeValidator::State {
   /// How many of the rows have all their edges. The last of those wait in the batch.
   Index closed_ = 0;
   std::vector<Edge> open_edges_;
+  std::vector<Index> listed_partners_;
   std::deque<RowAudit> batch_;
   Index batch_edges_ = 0;
 };

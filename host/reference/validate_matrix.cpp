@@ -110,7 +110,7 @@ class MatrixCheck {
         const Place place{rows_[checked_ + i], columns_[j]};
         if (upper() && place.column <= place.row) continue;
         const Reported& cell = batch_[i * width() + j];
-        found.compare(place, cell, block(i, j));
+        found.compare(place, {job_.function.distance ? 1 - cell.r : cell.r, cell.n, cell.p}, block(i, j));
         found.add_pairs(1);
         const std::uint64_t hash = fingerprint(place, cell);
         by_row[i - block.rows.begin] ^= hash;

@@ -119,6 +119,24 @@ void check_summary_outputs(const Request& request) {
                   extensions_written([](const FormatHandler& other) { return other.create_summary != nullptr; })));
 }
 
+void check_power_search_outputs(const Request& request) {
+  const Files& files = request.files;
+  refuse({{"counts", !files.counts.empty()},
+          {"p_values", !files.p_values.empty()},
+          {"upper", request.upper},
+          {"heatmap", !files.heatmap.empty()},
+          {"bin_header", files.bin_header.has_value()}},
+         "is for a matrix, and the search of a soft threshold gives a table; use two runs");
+  if (request.selection || request.memory.matrices || !request.memory.block_sinks.empty() ||
+      keeps_edges(request.memory)) {
+    throw UsageError("the search of a soft threshold takes all pairs, and gives no matrix, edges or summary");
+  }
+  if (files.out.empty() || output_format(files.out).create_power_fits != nullptr) return;
+  throw UsageError(fmt::format(
+      "{}: {} cannot hold a table of powers; write {}", files.out, output_format(files.out).about.description,
+      extensions_written([](const FormatHandler& other) { return other.create_power_fits != nullptr; })));
+}
+
 void check_matrix_outputs(const Request& request) {
   const Files& files = request.files;
   if (keeps_edges(request.memory)) {
@@ -194,7 +212,9 @@ void check_for_planning(const Request& request) {
   check_batch(request);
   check_preparation(request);
   check_other_files(request.files);
-  if (request.selection && !request.selection->summary.empty()) {
+  if (request.function.soft_threshold) {
+    check_power_search_outputs(request);
+  } else if (request.selection && !request.selection->summary.empty()) {
     check_summary_outputs(request);
   } else {
     if (request.memory.summary != nullptr) throw UsageError("a summary needs " + mention("summary", "degree"));

@@ -60,6 +60,7 @@ void check_stacked_outputs(const Request& request) {
                                  what, mention("mean")));
   };
   if (request.selection) refuse("edges and summaries are taken from");
+  if (request.function.soft_threshold) refuse("a soft threshold is chosen for");
   if (!files.heatmap.empty()) refuse("a heatmap shows");
   if (!request.memory.block_sinks.empty()) refuse("a block sink takes");
   for (const std::string* path : {&files.out, &files.counts, &files.p_values}) {

@@ -39,7 +39,9 @@ FileSet::FileSet(const Request& request, bool will_write) {
     const bool header = files.bin_header.value_or(!request.reading.shape);
     return path.empty() ? nullptr : add(output_format(path).create_matrix({path, quantity, header}));
   };
-  if (request.selection && !files.out.empty()) {
+  if (request.function.soft_threshold && !files.out.empty()) {
+    main_ = add(output_format(files.out).create_power_fits(files.out));
+  } else if (request.selection && !files.out.empty()) {
     const FormatHandler& format = output_format(files.out);
     main_ = add((request.selection->summary.empty() ? format.create_edges : format.create_summary)(files.out));
   } else {

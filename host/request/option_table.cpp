@@ -78,6 +78,23 @@ void add_statistic(Rows& rows) {
            "One matrix instead of many: their mean, through Fisher's z or as they are");
 }
 
+void add_function(Rows& rows) {
+  const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
+    rows.add(Step::function, name, kind, in(&Request::function, field), help);
+  };
+  add("repair", a_switch(), &MatrixFunction::repair, "Make the matrix positive definite");
+  add("shrink", parsed_by("ledoit-wolf|S", &parse_shrinkage), &MatrixFunction::shrink,
+      "Move the matrix towards a multiple of the identity, by an estimated share or by S");
+  add("partial", a_switch(), &MatrixFunction::partial, "Each pair's correlation given all other variables");
+  add("adjacency", a_choice<Adjacency>(), &MatrixFunction::adjacency, "|r|, (1 + r) / 2 or max(r, 0), to a power");
+  add("power", a_number("B"), &MatrixFunction::power, "The adjacency's power (default 6; 12 if it is signed)");
+  add("tom", a_choice<Tom>("unsigned"), &MatrixFunction::tom, "The adjacency's topological overlap, as in WGCNA");
+  add("distance", a_switch(), &MatrixFunction::distance, "Write 1 less the value");
+  add("soft_threshold", a_switch(), &MatrixFunction::soft_threshold, "");
+  add("powers", ValueKind<decltype(&numbers_in)>{Option::Takes::list, "B,B,...", numbers_in}, &MatrixFunction::powers,
+      "The powers that a soft threshold is chosen from (default 1 to 10, and 12 to 20 by 2)");
+}
+
 void add_selection(Rows& rows) {
   const auto add = [&](const char* name, auto kind, auto field, const std::string& help) {
     rows.add(Step::result, name, kind, in(&Request::selection, field), help);
@@ -134,7 +151,8 @@ void add_run(Rows& rows) {
 const Rows& request_rows() {
   static const Rows table = [] {
     Rows rows;
-    for (const auto add : {add_inputs, add_preparation, add_statistic, add_files, add_selection, add_run}) add(rows);
+    for (const auto add : {add_inputs, add_preparation, add_statistic, add_function, add_files, add_selection, add_run})
+      add(rows);
     return rows;
   }();
   return table;

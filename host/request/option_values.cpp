@@ -117,6 +117,20 @@ Normalization parse_normalization(std::string_view text) {
   return {total, number};
 }
 
+Shrinkage parse_shrinkage(std::string_view text) {
+  if (text == "ledoit-wolf") return {};
+  const double amount = number_in<double>(text).value_or(-1);
+  if (!(amount >= 0 && amount <= 1)) refuse(text, "ledoit-wolf, or a share from 0 to 1");
+  return {amount};
+}
+
+std::vector<double> numbers_in(const OptionValue& value) {
+  std::vector<double> numbers;
+  for (const std::string& item : items_of(value)) numbers.push_back(parse_number(item));
+  if (numbers.empty()) throw UsageError("expected at least one number");
+  return numbers;
+}
+
 Data data_of(const OptionValue& value) {
   const auto* data = std::get_if<Data>(&value);
   return data != nullptr ? *data : parse_path(text_of(value));

@@ -23,6 +23,11 @@ double parse_number(std::string_view text);
 Normalization parse_normalization(std::string_view text);
 /// A number of variables, or of bases with a unit: "500bp", "250kb", "1.5Mb".
 Within parse_within(std::string_view text);
+/// "ledoit-wolf", or the amount.
+Shrinkage parse_shrinkage(std::string_view text);
+/// At least one.
+std::vector<double> numbers_in(const OptionValue& value);
+
 /// "auto", or "LO,HI".
 HeatmapRange parse_heatmap_range(const OptionValue& value);
 

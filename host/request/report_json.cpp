@@ -14,6 +14,19 @@ Json plan_as_json(const RunPlan& plan) {
           {"gpu_bytes", plan.gpu_bytes}};
 }
 
+Json soft_threshold_as_json(const SoftThreshold& search) {
+  Json fits = Json::array();
+  for (const PowerFit& fit : search.fits) {
+    fits.push_back({{"power", fit.power},
+                    {"r2", fit.r2},
+                    {"slope", fit.slope},
+                    {"mean_k", fit.mean_k},
+                    {"median_k", fit.median_k},
+                    {"max_k", fit.max_k}});
+  }
+  return {{"power", search.power ? Json(*search.power) : Json()}, {"fits", fits}};
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -40,6 +53,9 @@ std::string to_json(const Report& report) {
   if (report.plan.members > 0) json["members"] = report.plan.members;
   if (report.plan.selects) json["edges"] = report.edges;
   if (report.cut) json["cut"] = *report.cut;
+  if (report.shrinkage) json["shrinkage"] = *report.shrinkage;
+  if (!report.member_shrinkages.empty()) json["shrinkage"] = report.member_shrinkages;
+  if (report.soft_threshold) json["soft_threshold"] = soft_threshold_as_json(*report.soft_threshold);
   if (report.validation) {
     json["max_error"] = report.validation->max_error;
     json["validation"] = {

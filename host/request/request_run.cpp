@@ -5,7 +5,10 @@
 #include "batch/batch_planner.hpp"
 #include "batch/batch_run.hpp"
 #include "files/room.hpp"
+#include "functions/function_run.hpp"
+#include "model/function.hpp"
 #include "model/neighbourhood.hpp"
+#include "model/scale_free.hpp"
 #include "model/selection.hpp"
 #include "request/arrays.hpp"
 #include "request/check_batch.hpp"
@@ -84,7 +87,7 @@ ResultInfo RequestRun::result_info() const {
   const auto info = [&](const Source* own, int side) -> const SourceInfo& {
     return request_.batch.window ? job_.members->series().front().sides.at(side)->info() : own->info();
   };
-  const bool has_p_values = job_.has_p_values() && !request_.batch.mean;
+  const bool has_p_values = job_.has_p_values() && !request_.batch.mean && !changes_values(job_);
   ResultInfo result{info(job_.left, 0), info(job_.right, 1), job_.precision, has_p_values, description(), job_.stacked};
   if (job_.delivery == Delivery::edges) result.fields = edge_fields(job_);
   return result;
@@ -102,6 +105,7 @@ void RequestRun::settle_job() {
   check_job(job_);
   if (batch_) batch_->extend(job_);
   check_neighbourhood(job_);
+  check_function(job_);
   if (purpose_ == Purpose::run) memory_.claim(result_info(), job_);
   if (request_.validate) validator_.emplace(request_, job_, inputs_, files_, memory_.matrices());
   job_.reserved_host_bytes = reserved_bytes(writers_.host_budget);
@@ -118,6 +122,7 @@ Index RequestRun::reserved_bytes(Index host_budget) {
 RunPlan RequestRun::plan_within_budget() {
   for (Job job = job_;;) {
     try {
+      if (takes_stages(job)) return plan_function(runtime_, job, timeline_);
       return batch_ ? describe(job, plan_batch(runtime_, job, timeline_))
                     : describe(job, runtime_.plan(job, timeline_));
     } catch (const OutOfMemory& error) {
@@ -162,10 +167,25 @@ Sinks RequestRun::connect() {
   return sinks;
 }
 
-Report RequestRun::compute(const Sinks& sinks) {
+Report RequestRun::run_job(Sinks sinks) {
+  const MatrixFunction& function = job_.function;
+  std::optional<ScaleFreeFit> fit;
+  if (function.soft_threshold) sinks.bands.push_back(&fit.emplace(powers_to_try(function)));
   const MemberSurvey survey(job_, readable_on_host);
-  Report report = batch_ ? run_batch({runtime_, job_, sinks, survey, pool_, timeline_, heartbeat_.progress()})
-                         : runtime_.run(job_, sinks, heartbeat_.progress(), timeline_);
+  const BatchExecution run{runtime_, job_, sinks, survey, pool_, timeline_, heartbeat_.progress()};
+  Report report = takes_stages(job_) ? run_function(run, readable_on_host)
+                  : batch_           ? run_batch(run)
+                                     : runtime_.run(job_, sinks, heartbeat_.progress(), timeline_);
+  if (fit) report.soft_threshold = fit->result();
+  if (function.shrink && function.shrink->amount) {
+    report.shrinkage = function.shrink->amount;
+    report.member_shrinkages.clear();
+  }
+  return report;
+}
+
+Report RequestRun::compute(const Sinks& sinks) {
+  Report report = run_job(sinks);
   if (!files_.empty()) {
     const auto timer = timeline_.measure(Phase::write);
     files_.finish(job_);

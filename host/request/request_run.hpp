@@ -35,6 +35,7 @@ class RequestRun {
   void check_room();
   std::future<void> claim_disk_space();
   Sinks connect();
+  Report run_job(Sinks sinks);
   Report compute(const Sinks& sinks);
   void validate(Report& report);
   void commit(Report& report);

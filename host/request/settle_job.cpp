@@ -35,6 +35,10 @@ void fit_fields_to_file(const Request& request, Job& job) {
 
 Job settle_job(const Request& request, const Source& left, const Source* right) {
   Job job = make_job(left, right, request.options, request.selection ? &*request.selection : nullptr);
+  job.function = request.function;
+  const bool needs_f64 = job.function.repair || job.function.shrink || job.function.partial;
+  if (needs_f64 && !request.options.precision) job.precision = Precision::f64;
+  if (job.function.soft_threshold) job.delivery = Delivery::summary;
   if (!job.reduces()) job.delivery = delivery_for(request);
   job.counts = request.memory.counts || !request.files.counts.empty();
   job.p_values = request.memory.p_values || !request.files.p_values.empty();
@@ -46,7 +50,8 @@ Job settle_job(const Request& request, const Source& left, const Source* right) 
 bool has_result(const Request& request) {
   const InMemory& memory = request.memory;
   return writes_values(request.files) || !request.files.heatmap.empty() || memory.matrices || keeps_edges(memory) ||
-         !memory.block_sinks.empty() || !memory.band_sinks.empty() || memory.summary != nullptr;
+         !memory.block_sinks.empty() || !memory.band_sinks.empty() || memory.summary != nullptr ||
+         request.function.soft_threshold;
 }
 
 bool keeps_edges(const InMemory& memory) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/selection.hpp"
+#include "reference/functions.hpp"
 #include "request/arrays.hpp"
 #include "source/slice.hpp"
 
@@ -21,6 +22,8 @@ bool all_can_be_read_back(const FileSet& files) {
 
 /// A file with fewer cannot be validated by itself.
 bool has_usual_fields(Job job) {
+  // A stored distance has lost the digits that ranked its pair.
+  if (job.function.distance && job.reduces()) return false;
   const std::vector<EdgeField> asked = std::exchange(job.selection.fields, {});
   return asked.empty() || std::ranges::is_permutation(asked, edge_fields(job));
 }
@@ -72,7 +75,7 @@ Validator::Validator(const Request& request, const Job& job, const Inputs& input
 }
 
 Index Validator::buffer_bytes(const WriterResources& resources) const {
-  return watches_ ? share_of(resources.host_budget) : 0;
+  return (watches_ ? share_of(resources.host_budget) : 0) + reference::FunctionRecomputer::whole_matrix_bytes(job_);
 }
 
 void Validator::connect(const WriterResources& resources, Sinks& sinks) {
@@ -99,7 +102,11 @@ Validation Validator::finish() {
   if (stack_) found = stack_->finish();
   if (edges_) found = edges_->finish();
   if (bands_) found = bands_->finish();
-  if (summary_.rows() > 0) found = reference::validate_summary(job_, effort_, summary_.view());
+  if (summary_.rows() > 0) {
+    const auto validate =
+        job_.function.soft_threshold ? reference::validate_connectivities : reference::validate_summary;
+    found = validate(job_, effort_, summary_.view());
+  }
   bands_.reset();
   if (found.passed && matrices_) found = check_memory();
   if (!found.passed || !can_read_back(files_.main()) || !has_usual_fields(job_)) return found;

@@ -54,7 +54,7 @@ Index EdgeOutlet::convert(Pairs pairs, Edge* out) {
   for (const math::KeptPair& pair : pairs) {
     if (criteria_ && !keeps(*criteria_, pair)) continue;
     const double q = discoveries_ != nullptr ? discoveries_->q_value(pair.p) : math::not_a_number;
-    out[kept++] = {pair.row, pair.col, pair.r, pair.n, pair.p, q};
+    out[kept++] = {pair.row, pair.col, run_.job.function.distance ? 1 - pair.r : pair.r, pair.n, pair.p, q};
     thin += pair.n < enough ? 1 : 0;
   }
   thin_edges_ += thin;
@@ -94,7 +94,7 @@ bool EdgeOutlet::passes_pairs_on() const {
 }
 
 bool EdgeOutlet::stays_on_gpu() const {
-  return run_.sinks.gpu_edges && run_.plan.device == Device::gpu && passes_pairs_on();
+  return run_.sinks.gpu_edges && run_.plan.device == Device::gpu && passes_pairs_on() && !run_.job.function.distance;
 }
 
 void EdgeOutlet::fill_host_arrays(Reducer& reducer, Index count, const std::function<void()>& between) {

@@ -24,8 +24,8 @@ void execute(const Execution& run, Report& report) {
   }
   run.backend.finish();
   for (const int side : {0, 1}) {
-    // A query's rows are among its columns.
-    if (side == 0 && !run.job.own_columns.empty()) continue;
+    // A query's rows are among its columns, and supplied rows are no input's.
+    if (run.job.supplier != nullptr || (side == 0 && !run.job.own_columns.empty())) continue;
     const PanelNotes& notes = flow.notes()[side];
     report.missing_cells += notes.missing_cells;
     report.constant_rows += notes.constant_rows;

@@ -5,14 +5,14 @@
 namespace corr {
 
 Index summary_bytes(const Job& job) {
-  return job.rows() * (std::ssize(sum_terms(job)) + std::ssize(job.selection.summary)) * Index{sizeof(double)};
+  return job.rows() * (std::ssize(sum_terms(job)) + summary_width(job)) * Index{sizeof(double)};
 }
 
 void run_summary(const Execution& run, TileFlow& flow) {
   const Job& job = run.job;
   const std::vector<math::SumTerm> terms = sum_terms(job);
   const MatrixView<double> sums{static_cast<double*>(run.memory), job.rows(), std::ssize(terms)};
-  const MatrixView<double> summaries{sums.row(job.rows()), job.rows(), std::ssize(job.selection.summary)};
+  const MatrixView<double> summaries{sums.row(job.rows()), job.rows(), summary_width(job)};
 
   const TileFlow::Guard guard(flow);
   const Range panels{0, flow.left_panels()};

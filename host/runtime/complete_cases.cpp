@@ -55,7 +55,8 @@ CompleteCases::CompleteCases(const Job& job, ThreadPool& pool, Index host_bytes,
   std::vector<std::uint32_t> gaps(job.observations());
   const Index gaps_bytes = std::ssize(gaps) * Index{sizeof(std::uint32_t)};
   const MemoryCharge gaps_charge(gaps_bytes);
-  for (int side = 0; side < sides; ++side) {
+  // A query's rows are among its columns.
+  for (int side = job.own_columns.empty() ? 0 : 1; side < sides; ++side) {
     is_on_gpu(*sources[side]) ? gpu->count_gaps(*sources[side], gaps, timeline)
                               : count_gaps(*sources[side], gaps, pool, host_bytes - gaps_bytes, timeline);
   }

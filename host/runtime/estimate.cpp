@@ -6,6 +6,7 @@
 
 #include "model/encodings.hpp"
 #include "model/members.hpp"
+#include "model/row_supplier.hpp"
 
 namespace corr {
 namespace {
@@ -123,7 +124,9 @@ double gpu_saving(const Job& job, int threads, double gap_share, const gpu::GpuI
   const double compute = seconds(job, Device::cpu, cpu_thread, gap_share) / static_cast<double>(busy);
   // The CPU's arithmetic and the writer compete for cores and memory, so one hides only about half of the other.
   const double on_cpu = std::max(write, compute) + std::min(write, compute) / 2;
-  return on_cpu - std::max(write, seconds(job, Device::gpu, costs_on(card), gap_share));
+  const std::optional<Job> nested = job.supplier != nullptr ? job.supplier->job(Device::cpu) : std::nullopt;
+  return on_cpu - std::max(write, seconds(job, Device::gpu, costs_on(card), gap_share)) +
+         (nested ? gpu_saving(*nested, threads, gap_share, card) : 0);
 }
 
 double sample_gap_share(const Job& job) {

@@ -10,6 +10,7 @@
 #include "gpu/choices.hpp"
 #include "gpu/encoded_layout.hpp"
 #include "gpu/layout.hpp"
+#include "model/row_supplier.hpp"
 #include "run/executor.hpp"
 #include "runtime/estimate.hpp"
 #include "source/staged_source.hpp"
@@ -52,11 +53,14 @@ class Planner {
     base_.fused = base_.product == Product::tensor && limits.fused_kernel && job.observations() < (1 << 30) - 64;
     // On longer rows the margin of screening grows towards the spread of chance correlations, and lets too many pass.
     base_.screens = base_.fused && job.delivery == Delivery::edges && job.method != Method::covariance &&
-                    job.observations() <= 8192;
+                    job.observations() <= 8192 && job.supplier == nullptr && job.value_map().is_identity();
     base_.threads = on_gpu_ ? std::min(limits.threads, most_copy_threads) : useful_cpu_threads(job, limits.threads);
     least_ = draft(std::min(preferred_panel_rows(), least_panel_rows()), Residency::least, 1);
     least_.pinned_bytes = on_gpu_ ? ring_buffers_per_thread * least_ring_buffer : 0;
     measure(least_);
+    if (const std::optional<Job> nested = job.supplier != nullptr ? job.supplier->job(device) : std::nullopt) {
+      set_aside_for(*nested);
+    }
     // FDR ranks its survivors in what is left, and their number is not known yet.
     if (job.selection.fdr) usable_host_ = std::min(usable_host_, std::max(least_.host_bytes, usable_host_ / 4));
   }
@@ -82,7 +86,30 @@ class Planner {
   /// How many of the panels, tiles and top-k lists stay in memory at once.
   enum class Residency { everything, enough_to_overlap, least };
 
+  /// A supplier's jobs get their least plan, and up to a quarter of what that and this job's least plan leave over.
+  void set_aside_for(const Job& nested) {
+    const Plan least = Planner(nested, base_.device, limits_).least_;
+    const auto share_of = [](Index budget, Index own, Index its) {
+      return its + std::max<Index>(budget - own - its, 0) / 4;
+    };
+    Limits share = limits_;
+    share.host_bytes = share_of(limits_.host_bytes, least_.host_bytes, least.host_bytes);
+    share.gpu_bytes = share_of(limits_.gpu_bytes, least_.gpu_bytes, least.gpu_bytes);
+    const Plan plan = make_plan(nested, base_.device, share);
+    base_.supplier_host_bytes = least_.supplier_host_bytes = plan.host_bytes;
+    base_.supplier_gpu_bytes = least_.supplier_gpu_bytes = plan.gpu_bytes;
+    measure(least_);
+  }
+
+  /// The rows of an overlap are as long as the matrix is wide, so a tile is mostly its product. That wants many waves
+  /// of blocks, and nothing has to go up meanwhile.
+  [[nodiscard]] Index overlap_panel_rows() const {
+    if (job_.in_bands()) return power_of_two_within(512 * mib / (job_.partners() * job_.cell_bytes()), 256, 2048);
+    return gpu::writes_in_place(job_) ? 32768 : 4096;
+  }
+
   [[nodiscard]] Index preferred_panel_rows() const {
+    if (on_gpu_ && job_.supplier != nullptr) return std::min(longest_, overlap_panel_rows());
     if (job_.in_bands()) {
       return std::min(longest_, power_of_two_within(256 * mib / (job_.partners() * job_.cell_bytes()), 256, 1024));
     }
@@ -159,8 +186,9 @@ class Planner {
   void measure(Plan& plan) const {
     plan.backend_bytes = on_gpu_ ? gpu::backend_bytes(job_, plan) : cpu::backend_bytes(job_, plan);
     plan.executor_bytes = executor_bytes(job_, plan);
-    plan.gpu_bytes = on_gpu_ ? job_.reserved_gpu_bytes + plan.backend_bytes : 0;
-    plan.host_bytes = job_.reserved_host_bytes + plan.executor_bytes + (on_gpu_ ? 0 : plan.backend_bytes);
+    plan.gpu_bytes = on_gpu_ ? job_.reserved_gpu_bytes + plan.backend_bytes + plan.supplier_gpu_bytes : 0;
+    plan.host_bytes =
+        job_.reserved_host_bytes + plan.supplier_host_bytes + plan.executor_bytes + (on_gpu_ ? 0 : plan.backend_bytes);
     plan.host_bytes +=
         plan.threads * std::max(job_.left->info().read_buffer_bytes, job_.right->info().read_buffer_bytes);
     if (on_gpu_ && plan.pinned_bytes == 0) {

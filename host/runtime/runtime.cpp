@@ -56,7 +56,10 @@ struct Call {
 
 struct Runtime::State {
   State(const Resources& resources, GpuAccess access)
-      : limits(limits_of(resources)), gpu(resources.gpu, std::move(access)) {}
+      : limits(limits_of(resources)),
+        gpu_index(resources.gpu),
+        gpu_access(access),
+        gpu(resources.gpu, std::move(access)) {}
 
   ThreadPool& cpu_pool(int threads) {
     if (threads == 1) return calling_thread;
@@ -67,17 +70,26 @@ struct Runtime::State {
   void release_gpu(Timeline& timeline) {
     if (gpu::GpuDevice* device = gpu.if_started()) device->release(timeline);
     kept_pinned_bytes = 0;
+    if (nested) nested->release(timeline);
+  }
+
+  /// The meter also counts what the other of two nested runtimes holds.
+  [[nodiscard]] Index held_gpu_bytes() const {
+    if (!is_nested && !nested) return meter->held(Memory::gpu);
+    return gpu.if_started() != nullptr ? gpu.if_started()->held_bytes() : 0;
   }
 
   /// Buffers that are kept from earlier jobs count against the budgets too, so those go that leave this plan no room.
   void make_room(const Job& job, const Plan& plan, Index arena_bytes, Timeline& timeline) {
     const bool on_gpu = plan.device == Device::gpu;
+    if (nested && job.supplier == nullptr) nested->release(timeline);
     // FDR may fill all that the plan leaves over.
     const Index spare = job.selection.fdr ? 0 : plan.spare_host_bytes;
     const Index idle_pinned_bytes = std::max<Index>(kept_pinned_bytes - plan.pinned_bytes, 0);
     if (arena.bytes() > arena_bytes && arena.bytes() - arena_bytes + idle_pinned_bytes > spare) arena.release(timeline);
     const Index gpu_growth = on_gpu ? std::max<Index>(plan.backend_bytes - gpu.if_started()->held_bytes(), 0) : 0;
-    const bool crowded = idle_pinned_bytes > spare || meter->held(Memory::gpu) + gpu_growth > limits.gpu_bytes;
+    const bool crowded =
+        idle_pinned_bytes > spare || held_gpu_bytes() + gpu_growth + plan.supplier_gpu_bytes > limits.gpu_bytes;
     // Reserved bytes are copies that this job reads, and run_complete() has made room before making them.
     if (crowded && job.reserved_gpu_bytes == 0) release_gpu(timeline);
   }
@@ -156,8 +168,10 @@ struct Runtime::State {
     return report;
   }
 
-  const Limits limits;
-  const std::shared_ptr<MemoryMeter> meter = std::make_shared<MemoryMeter>();
+  Limits limits;
+  int gpu_index;
+  GpuAccess gpu_access;
+  std::shared_ptr<MemoryMeter> meter = std::make_shared<MemoryMeter>();
   std::mutex turn;
   HostArena arena;
   Index kept_pinned_bytes = 0;
@@ -166,6 +180,8 @@ struct Runtime::State {
   std::optional<ThreadPool> pool;
   LazyGpu gpu;
   DeviceChoice devices{gpu, limits};
+  std::unique_ptr<Runtime> nested;
+  bool is_nested = false;
 };
 
 Runtime::Runtime(const Resources& resources) : Runtime(resources, GpuAccess{}) {}
@@ -208,6 +224,27 @@ Index Runtime::gpu_room(Index wanted) {
   const Index allowed = std::min(wanted, state_->limits.gpu_bytes);
   // Asking for the free memory is slow.
   return allowed <= device.held_bytes() ? allowed : std::min(allowed, device.usable_bytes());
+}
+
+int Runtime::gpu_index() const { return state_->gpu_index; }
+
+void Runtime::make_room_beside(Index host_bytes, Index gpu_bytes, Timeline& timeline) {
+  const Index held = meter()->held(Memory::gpu);
+  const bool gpu_is_crowded = gpu_bytes > 0 && gpu_room(held + gpu_bytes) < held + gpu_bytes;
+  if (gpu_is_crowded || (host_bytes > 0 && meter()->held(Memory::host) + host_bytes > host_budget())) release(timeline);
+}
+
+Runtime& Runtime::nested(const Plan& plan) {
+  if (!state_->nested) {
+    state_->nested = std::make_unique<Runtime>(Resources{.gpu = gpu_index(), .host_memory = 1, .threads = threads()},
+                                               state_->gpu_access);
+  }
+  State& inner = *state_->nested->state_;
+  inner.is_nested = true;
+  inner.meter = meter();
+  inner.limits.host_bytes = plan.supplier_host_bytes;
+  inner.limits.gpu_bytes = plan.supplier_gpu_bytes;
+  return *state_->nested;
 }
 
 Index Runtime::take_turn(const Job& job, const Plan& plan, Timeline& timeline,

@@ -43,6 +43,14 @@ class Runtime {
 
   /// As much of `wanted` as the budget and the started GPU have room for.
   Index gpu_room(Index wanted);
+  [[nodiscard]] int gpu_index() const;
+  /// Frees the buffers that are kept from earlier jobs, if they leave no room for so much more.
+  void make_room_beside(Index host_bytes, Index gpu_bytes, Timeline& timeline);
+
+  /// A second runtime, for the jobs that a Job::supplier runs in the middle of this one's job, and only then. It has
+  /// the memory that the plan sets aside for them, and shares the meter.
+  Runtime& nested(const Plan& plan);
+
   /// For an executor of its own: keeps other jobs out while `work` runs, and frees the kept buffers that leave its plan
   /// no room. `work` gets the GPU if the plan is for one. Returns how many allocations the GPU made meanwhile.
   Index take_turn(const Job& job, const Plan& plan, Timeline& timeline,

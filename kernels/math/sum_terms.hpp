@@ -48,9 +48,19 @@ CORR_HOST_DEVICE float branchless_fisher_z(float r) {
 #endif
 }
 
+/// Of a base from 0 to 1.
+template <class T>
+CORR_HOST_DEVICE T any_power(T base, double exponent) {
+#ifdef __CUDA_ARCH__
+  // Two instructions, where pow() would be hundreds in each of a kernel's unrolled cells.
+  if constexpr (sizeof(T) == 4) return __powf(base, static_cast<float>(exponent));
+#endif
+  return static_cast<T>(std::pow(double{base}, exponent));
+}
+
 /// What a pair adds to a sum over a variable's partners. A new kind of sum is one case here.
 struct SumTerm {
-  enum class Kind { one, passes, strength, value, fisher_z, square, count };
+  enum class Kind { one, passes, strength, value, fisher_z, square, whole_power, power, count };
 
   Kind kind = Kind::one;
   /// Tells apart the terms of one kind, such as several powers of the value.
@@ -73,6 +83,10 @@ struct SumTerm {
         return branchless_fisher_z(r);
       case Kind::square:
         return r * r;
+      case Kind::whole_power:
+        return whole_power(r, static_cast<int>(parameter));
+      case Kind::power:
+        return any_power(r, parameter);
       default:
         return r;
     }

@@ -10,9 +10,10 @@ import importlib
 from types import ModuleType
 
 from corr import _core
-from corr._api import TestResult, correlate, heatmap, mean, pairs, read, rolling, summary, test, top_k
+from corr._api import TestResult, correlate, heatmap, mean, pairs, read, rolling, soft_threshold, summary, test, top_k
 from corr._engines import configure, last_report, release
 from corr._inputs import Dataset
+from corr._power_fits import PowerFits
 from corr.errors import DataWarning, Error, GpuError, InputError, OutOfMemoryError, UsageError, ValidationError
 
 __version__: str = _core.version
@@ -24,6 +25,7 @@ __all__ = [
     "GpuError",
     "InputError",
     "OutOfMemoryError",
+    "PowerFits",
     "TestResult",
     "UsageError",
     "ValidationError",
@@ -36,6 +38,7 @@ __all__ = [
     "read",
     "release",
     "rolling",
+    "soft_threshold",
     "summary",
     "test",
     "top_k",

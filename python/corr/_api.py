@@ -170,6 +170,23 @@ def mean(inputs: Any, how: Mean = "fisher-z", y: Any = None, **keywords: Unpack[
     return _jobs.run(members, y, dict(mean=str(how), **keywords))
 
 
+def soft_threshold(x: Any, **keywords: Unpack[AllKeywords]) -> Any:
+    """Tries powers of the adjacency, as WGCNA's ``pickSoftThreshold`` does, without holding the matrix.
+
+    Args:
+        adjacency: ``"unsigned"``, ``"signed"`` or ``"hybrid"``.
+        powers: Default 1 to 10, and 12 to 20 by 2. The other arguments are those of `correlate`.
+
+    Returns:
+        `PowerFits`. With ``output="frame"``, a data frame; in pandas and xarray it has ``attrs["estimate"]``.
+
+    >>> x = np.array([[1.0, 2, 3, 4], [1, 3, 2, 4], [8, 4, 2, 1]])
+    >>> corr.soft_threshold(x, powers=[1, 2])["max_k"].round(3)
+    array([1.759, 1.56 ])
+    """
+    return _jobs.run(x, None, {**keywords, "soft_threshold": True})
+
+
 def heatmap(x: Any, path: Path, y: Any = None, **keywords: Unpack[AllKeywords]) -> None:
     """Draws the matrix as a PNG picture, without holding it. `correlate` with ``heatmap=`` also returns it.
 

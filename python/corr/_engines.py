@@ -46,9 +46,10 @@ _forked = False
 _forked_during_call = False
 
 
-def run(gpu: int | None, keywords: Keywords, call: Callable[[_core.Engine], _core.Report]) -> None:
+def run(gpu: int | None, keywords: Keywords, call: Callable[[_core.Engine], _core.Report]) -> _core.Report:
     global _report
-    _report = use(gpu, keywords, call)
+    _report = report = use(gpu, keywords, call)
+    return report
 
 
 def use(gpu: int | None, keywords: Keywords, call: Callable[[_core.Engine], T]) -> T:

@@ -101,6 +101,8 @@ class KeywordsWithoutWindows(ReadKeywords, total=False):
     power: float | None
     tom: Literal["unsigned", "signed"] | bool | None
     distance: bool
+    soft_threshold: bool
+    powers: Iterable[float] | float | str | None
 
     out: Any
     output: Literal["frame", "sparse"] | None

@@ -14,6 +14,7 @@ from corr._inputs import Dataset
 from corr._keywords import ALL, given, is_path
 from corr._libraries import NUMPY
 from corr._names import names_of
+from corr._power_fits import PowerFits
 from corr._receiver import Receiver
 from corr._request import Request
 from corr.errors import DataWarning, UsageError
@@ -63,14 +64,19 @@ def run_quietly(
         raise UsageError(f"edges and summaries are no matrix; {remedy}")
     if output == "sparse" and (not call.selects or call.summaries):
         raise UsageError('output="sparse" is for edges; use corr.pairs or corr.top_k')
-    if keeps:
+    searches = "soft_threshold" in options
+    if searches and (out is not None or tests):
+        raise UsageError("the search of a soft threshold gives a table, not a matrix; use corr.soft_threshold")
+    if keeps and not searches:
         call.keep_result(tests, receiver.upper, receiver.library.gpu is not None)
     try:
         if keywords.get("dry_run"):
             return json.loads(_engines.use(request.gpu, keywords, call.plan).to_json()), receiver.warnings
-        _engines.run(request.gpu, keywords, call.run)
+        report = _engines.run(request.gpu, keywords, call.run)
     finally:
         receiver.finish()
+    if keeps and searches:
+        return _labels.of_power_fits(PowerFits.of(report), request, output), receiver.warnings
     return (_result(call, receiver, request, output) if keeps else None), receiver.warnings
 
 

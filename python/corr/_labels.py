@@ -4,6 +4,7 @@ from typing import Any
 
 from corr import _frames, _stacks
 from corr._edges import Edges, as_sparse
+from corr._power_fits import PowerFits
 from corr._receiver import Axis, Receiver
 from corr._request import Request
 from corr._variables import Variables
@@ -58,6 +59,16 @@ def of_summaries(receiver: Receiver, request: Request, output: str | None, names
         return summaries
     rows, _ = _all_labels(receiver, request, output)
     return _frames.of_variables(_family(request, output), _on_host(summaries, receiver), rows)
+
+
+def of_power_fits(fits: PowerFits, request: Request, output: str | None) -> Any:
+    if output is None:
+        return fits
+    family = _family(request, output)
+    table = _frames.of_columns(family, dict(fits), "power")
+    if family != "polars":
+        table.attrs["estimate"] = fits.estimate
+    return table
 
 
 def _on_host(arrays: Edges, receiver: Receiver) -> Edges:

@@ -16,6 +16,7 @@ LAYERS = [
     {"host/formats", "host/reference", "host/cpu", "host/gpu", "host/run"},
     {"host/runtime"},
     {"host/batch"},
+    {"host/functions"},
     {"host/request"},
 ]
 LAYER_OF = {folder: index for index, layer in enumerate(LAYERS) for folder in layer}

@@ -33,6 +33,14 @@ std::string title_of(const Job& job) {
   } else if (job.method != Method::covariance) {
     title += " correlation";
   }
+  const MatrixFunction& function = job.function;
+  if (function.repair) title += ", repaired";
+  if (function.shrink) title += ", shrunk";
+  if (function.partial) title += ", partial";
+  if (has_adjacency(function)) {
+    title += fmt::format(", {} at power {:g}", function.tom ? "TOM" : "adjacency", power_of(function));
+  }
+  if (function.distance) title += ", distance";
   return job.fisher_z ? title + ", Fisher z" : title;
 }
 
@@ -54,12 +62,15 @@ std::string axis_caption(const SourceInfo& info, bool with_source) {
 
 std::string symbol_of(const Job& job) {
   if (job.fisher_z) return "z";
-  return job.method == Method::covariance ? "cov" : job.method == Method::cosine ? "cos" : "r";
+  if (job.function.distance) return "d";
+  if (has_adjacency(job.function)) return job.function.tom ? "TOM" : "a";
+  return gives_covariances(job) ? "cov" : job.method == Method::cosine ? "cos" : "r";
 }
 
 std::string tick_text(const Job& job, double shade, const Scale& scale) {
   const double value = scale.value_at(shade);
-  const bool passed = std::abs(shade) == 1 && !(is_bounded(job) && value * shade >= 1);
+  const bool passed =
+      std::abs(shade) == 1 && !(is_bounded(job) && (value - (job.function.distance ? 1 : 0)) * shade >= 1);
   return (!passed ? "" : shade > 0 ? "≥ " : "≤ ") + with_sign(value, fmt::format("{:.5g}", std::abs(value)));
 }
 

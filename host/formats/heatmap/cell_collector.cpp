@@ -85,6 +85,7 @@ class CellCollector : public Collector {
 
   [[nodiscard]] double correlation(Index i, Index j) const {
     if (job_.fisher_z) return std::tanh(cells_(i, j));
+    if (job_.function.distance) return 1 - cells_(i, j);
     return is_bounded(job_) ? cells_(i, j) : cells_(i, j) / (std::sqrt(cells_(i, i)) * std::sqrt(cells_(j, j)));
   }
 

@@ -27,6 +27,7 @@ Scale fitted_scale(std::vector<double> values) {
 Scale scale_for(const Job& job, const std::optional<HeatmapRange>& range,
                 const std::function<std::vector<double>()>& typical_values) {
   if (range) return range->automatic ? fitted_scale(typical_values()) : Scale{range->low, range->high};
+  if (job.function.distance) return {0, 2};
   const double limit = is_bounded(job) ? 1 : limit_for(typical_values());
   return {-limit, limit};
 }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "formats/heatmap/sketch.hpp"
+#include "model/function.hpp"
 
 namespace corr::heatmap {
 namespace {
@@ -123,6 +124,22 @@ std::vector<Place> place_variables(const Sketcher& sketcher, Index count, const 
   return places;
 }
 
+/// Turns the correlations of a sample into its adjacencies or overlaps. Each sampled variable stands for many.
+void estimate_network(const Job& job, Rows& r) {
+  const math::ValueMap adjacency = adjacency_map(job);
+  r = r.unaryExpr([&](float value) { return adjacency(value); });
+  if (!job.function.tom) return;
+  r.diagonal().setZero();
+  const float weight = static_cast<float>(job.rows()) / static_cast<float>(std::max<Index>(r.rows(), 1));
+  const Rows shared = products(r, r);
+  const Eigen::VectorXf k = weight * r.cwiseAbs().rowwise().sum();
+  for (Index i = 0; i < r.rows(); ++i) {
+    for (Index j = 0; j < r.cols(); ++j) {
+      r(i, j) = std::abs(weight * shared(i, j) + r(i, j)) / (std::min(k[i], k[j]) + 1 - std::abs(r(i, j)));
+    }
+  }
+}
+
 }  // namespace
 
 Order order_by_profile(Matrix<float> profiles) {
@@ -149,13 +166,14 @@ std::vector<double> estimate_values(const Job& job) {
   ThreadPool here(0);
   const Sample left = sketch_sample(*job.left, job.method, landmark_count, here);
   const Sample right = sketch_sample(*job.right, job.method, landmark_count, here);
-  const Rows r = products(left.sketches, right.sketches);
+  Rows r = products(left.sketches, right.sketches);
+  if (has_adjacency(job.function)) estimate_network(job, r);
   std::vector<double> values;
   for (Index i = 0; i < r.rows(); ++i) {
     for (Index j = 0; j < r.cols(); ++j) {
       if (job.symmetric && i == j) continue;
-      const double scale = job.method == Method::covariance ? left.deviations[i] * right.deviations[j] : 1;
-      values.push_back(job.fisher_z ? std::atanh(r(i, j)) : r(i, j) * scale);
+      const double scale = gives_covariances(job) ? left.deviations[i] * right.deviations[j] : 1;
+      values.push_back(job.fisher_z ? std::atanh(r(i, j)) : job.function.distance ? 1 - r(i, j) : r(i, j) * scale);
     }
   }
   return values;

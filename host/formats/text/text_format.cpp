@@ -6,6 +6,7 @@
 #include "formats/table/read_table.hpp"
 #include "formats/text/text_edges.hpp"
 #include "formats/text/text_matrix.hpp"
+#include "formats/text/text_power_fits.hpp"
 #include "formats/text/text_summary.hpp"
 
 namespace corr {
@@ -165,6 +166,7 @@ FormatHandler text_handler() {
       .create_edges = create_text_edges,
       .streams_edges = true,
       .create_summary = create_text_summary,
+      .create_power_fits = create_power_fits,
       .saved_size = saved_text_size,
       .save = save_text};
 }

@@ -7,6 +7,7 @@
 #include <corr/engine.hpp>
 #include <corr/error.hpp>
 #include <corr/formats.hpp>
+#include <corr/function.hpp>
 #include <corr/heatmap.hpp>
 #include <corr/input.hpp>
 #include <corr/machine.hpp>

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <corr/export.hpp>
+#include <corr/function.hpp>
 #include <corr/options.hpp>
 #include <corr/plan.hpp>
 #include <cstddef>
@@ -69,6 +70,10 @@ struct Report {
   Index bytes_written = 0;
   /// With Selection::density, the strength of the weakest pair that it keeps, if any.
   std::optional<double> cut{};
+  /// With MatrixFunction::shrink, the amount. Where the members of a stack each have their own, those are listed.
+  std::optional<double> shrinkage{};
+  std::vector<double> member_shrinkages{};
+  std::optional<SoftThreshold> soft_threshold{};
 
   PhaseCost& operator[](Phase phase) { return phases[static_cast<std::size_t>(phase)]; }
   const PhaseCost& operator[](Phase phase) const { return phases[static_cast<std::size_t>(phase)]; }

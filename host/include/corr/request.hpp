@@ -5,6 +5,7 @@
 #include <corr/edges.hpp>
 #include <corr/error.hpp>
 #include <corr/export.hpp>
+#include <corr/function.hpp>
 #include <corr/heatmap.hpp>
 #include <corr/options.hpp>
 #include <corr/outputs.hpp>
@@ -114,6 +115,7 @@ struct Request {
   bool release = false;
   Listener listener{};
   Batch batch{};
+  MatrixFunction function{};
 };
 
 /// Throws UsageError if the request makes no sense, without reading any data. Engine::run does this first.
