@@ -1,3 +1,5 @@
+#include <cuda_pipeline_primitives.h>
+
 #include <cstdint>
 
 #include "math/moments.hpp"
@@ -29,6 +31,26 @@ __global__ void gather(Strided from, Index member_stride, T* to, Extent extent) 
   });
 }
 
+/// Contiguous rows need no turning, so a warp copies each.
+template <class T>
+__global__ void gather_rows(Strided from, Index member_stride, T* to, Extent extent) {
+  const WarpTeam<> warp;
+  if (warp.index() >= extent.rows) return;
+  const T* row = static_cast<const T*>(from.data) + blockIdx.y * member_stride + warp.index() * from.row_stride;
+  T* copy = to + (blockIdx.y * extent.rows + warp.index()) * extent.columns;
+  warp.for_loaded<8>(
+      static_cast<int>(extent.columns), [&](int k) { return row[k]; }, [&](int k, T value) { copy[k] = value; });
+}
+
+template <class T>
+void launch_gather(const Strided& from, Index member_stride, T* to, const Extent& extent, Index count,
+                   cudaStream_t stream) {
+  dim3 grid = squares_of(extent.rows, extent.columns, count);
+  if (from.column_stride == 1) grid.x = ceil_div(extent.rows * warp_size, square_threads);
+  const auto kernel = from.column_stride == 1 ? gather_rows<T> : gather<T>;
+  kernel<<<grid, square_threads, 0, stream>>>(from, member_stride, to, extent);
+}
+
 constexpr int patch_side = 4;
 
 template <class T>
@@ -36,29 +58,80 @@ struct alignas(16) Four {
   T value[4];
 };
 
-/// Each thread sums 4 x 4 pairs in registers, and leaves it to the L1 cache to share the rows. A pair and its mirror
-/// image add the same products in the same order, so they agree to the bit.
+constexpr int patch_threads = 128;
+
+/// The rows of consecutive members, as vectors.
 template <class T>
-__global__ void __launch_bounds__(threads) multiply_small(Operand left, Operand right, MemberTiles tiles) {
+struct VectorRows {
+  const Four<T>* first;
+  int pitch;
+
+  __device__ const Four<T>* operator[](Index row) const { return first + row * pitch; }
+};
+
+/// Odd, so that the same vector of neighbouring rows lies in different banks.
+__host__ __device__ int staged_pitch(const Operand& operand) { return static_cast<int>(operand.depth / 4) | 1; }
+
+/// Starts to copy `count` rows to shared memory.
+template <class T>
+__device__ VectorRows<T> stage_rows(const VectorRows<T>& from, int count, int pitch, Four<T>* to) {
+  constexpr int piece = 16;
+  for (int index = static_cast<int>(threadIdx.x); index < count * from.pitch; index += patch_threads) {
+    char* target = reinterpret_cast<char*>(to + index + (pitch == from.pitch ? 0 : index / from.pitch));
+#pragma unroll
+    for (int byte = 0; byte < sizeof(Four<T>); byte += piece) {
+      __pipeline_memcpy_async(target + byte, reinterpret_cast<const char*>(from.first + index) + byte, piece);
+    }
+  }
+  return {to, pitch};
+}
+
+/// Each thread sums 4 x 4 pairs in registers. A pair and its mirror image add the same products in the same order, so
+/// they agree to the bit.
+///
+/// A warp reads eight or more rows at once, which costs the L1 cache a cycle for each. So where a block's members fit
+/// in shared memory, they are `Staged` there.
+template <class T, bool Staged>
+__global__ void __launch_bounds__(patch_threads, sizeof(T) == 4 ? 4 : 2)
+    multiply_small(Operand left, Operand right, MemberTiles tiles) {
   // Short chunks, totalled in float64, keep a spike from rounding away the terms after it.
   constexpr int chunk = 64;
   const auto rows = static_cast<int>(tiles.first.rows);
   const auto columns = static_cast<int>(tiles.first.columns);
+  const auto steps = static_cast<int>(left.depth / 4);
   const int across = (columns + patch_side - 1) / patch_side;
   const int patches = (rows + patch_side - 1) / patch_side * across;
-  const Index member = global_thread() / patches;
-  if (member >= tiles.count) return;
-  const auto patch = static_cast<int>(global_thread() - member * patches);
+  const Index first_thread = Index{blockIdx.x} * patch_threads;
+  const Index first_member = first_thread / patches;
+  const int first_patch = static_cast<int>(first_thread - first_member * patches);
+  const int members =
+      static_cast<int>(lesser<Index>(tiles.count - first_member, (first_patch + patch_threads - 1) / patches + 1));
+  VectorRows<T> of_left{static_cast<const Four<T>*>(left.row(first_member * rows)), steps};
+  VectorRows<T> of_right{static_cast<const Four<T>*>(right.row(first_member * columns)), steps};
+  if constexpr (Staged) {
+    extern __shared__ __align__(16) unsigned char storage[];
+    auto* room = reinterpret_cast<Four<T>*>(storage);
+    const int pitch = staged_pitch(left);
+    of_left = stage_rows(of_left, members * rows, pitch, room);
+    of_right =
+        tiles.first.diagonal ? of_left : stage_rows(of_right, members * columns, pitch, room + members * rows * pitch);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+  }
+  const int own = (first_patch + static_cast<int>(threadIdx.x)) / patches;
+  if (own >= members) return;
+  const Index member = first_member + own;
+  const int patch = first_patch + static_cast<int>(threadIdx.x) - own * patches;
   const int top = patch / across * patch_side;
   const int start = patch % across;
   const Four<T>* a[patch_side];
   const Four<T>* b[patch_side];
 #pragma unroll
   for (int e = 0; e < patch_side; ++e) {
-    a[e] = static_cast<const Four<T>*>(left.row(member * rows + lesser(top + e, rows - 1)));
-    b[e] = static_cast<const Four<T>*>(right.row(member * columns + lesser(start + e * across, columns - 1)));
+    a[e] = of_left[own * rows + lesser(top + e, rows - 1)];
+    b[e] = of_right[own * columns + lesser(start + e * across, columns - 1)];
   }
-  const auto steps = static_cast<int>(left.depth / 4);
   double totals[patch_side][patch_side]{};
   for (int first = 0; first < steps; first += chunk) {
     T sums[patch_side][patch_side]{};
@@ -107,6 +180,14 @@ __global__ void clamp(MemberTiles tiles) {
   square.for_each(false, [&](Index i, Index j, int cell) {
     if (j > i) tile.r.at<T>(j, i) = turned[cell];
   });
+}
+
+__global__ void set_own_pairs_to_one(MemberTiles tiles, OwnColumns own) {
+  const TileView& tile = tiles.first;
+  const Index row = global_thread();
+  if (row >= tiles.count * tile.rows) return;
+  const Index column = own[row % tile.rows];
+  if (column >= 0 && column < tile.columns && !isnan(tile.get_r(row, column))) tile.set_r(row, column, 1);
 }
 
 /// Every step is symmetric in a pair's two rows, so a cell and its mirror image need not be done together.
@@ -169,7 +250,7 @@ __global__ void __launch_bounds__(square_threads) add_members(MemberTiles tiles,
       }
     }
     if (step.last) {
-      step.mean.at<T>(i, j) = turned[cell] = step.rule.mean<T>(sum, count, tile.diagonal && i == j);
+      step.mean.at<T>(i, j) = turned[cell] = step.rule.mean<T>(sum, count, j == (tile.diagonal ? i : step.own[i]));
     } else {
       step.sums.at<double>(i, j) = sum;
       step.counts.at<int>(i, j) = count;
@@ -186,24 +267,35 @@ __global__ void __launch_bounds__(square_threads) add_members(MemberTiles tiles,
 
 void gather_members(const Strided& from, Index member_stride, void* to, const Extent& extent, Index count,
                     cudaStream_t stream) {
-  const dim3 grid = squares_of(extent.rows, extent.columns, count);
   if (extent.element_bytes == 8) {
-    gather<<<grid, square_threads, 0, stream>>>(from, member_stride, static_cast<std::uint64_t*>(to), extent);
+    launch_gather(from, member_stride, static_cast<std::uint64_t*>(to), extent, count, stream);
   } else {
-    gather<<<grid, square_threads, 0, stream>>>(from, member_stride, static_cast<std::uint32_t*>(to), extent);
+    launch_gather(from, member_stride, static_cast<std::uint32_t*>(to), extent, count, stream);
   }
 }
 
 void multiply_small_members(const Operand& left, const Operand& right, const MemberTiles& tiles, cudaStream_t stream) {
   require(left.depth % 4 == 0 && left.depth == right.depth, "the rows are whole vectors");
   const Index patches = ceil_div(tiles.first.rows, patch_side) * ceil_div(tiles.first.columns, patch_side);
-  const auto kernel = tiles.first.f64 ? multiply_small<double> : multiply_small<float>;
-  kernel<<<ceil_div(patches * tiles.count, threads), threads, 0, stream>>>(left, right, tiles);
+  // A block may start within one member and end within another.
+  const Index members = ceil_div(patch_threads, patches) + (patch_threads % patches == 0 ? 0 : 1);
+  const Index rows = tiles.first.rows + (tiles.first.diagonal ? 0 : tiles.first.columns);
+  const Index bytes = members * rows * staged_pitch(left) * 4 * (tiles.first.f64 ? 8 : 4);
+  constexpr Index default_shared_bytes = 48 << 10;
+  const bool staged = bytes <= default_shared_bytes;
+  const auto kernel = tiles.first.f64 ? (staged ? multiply_small<double, true> : multiply_small<double, false>)
+                                      : (staged ? multiply_small<float, true> : multiply_small<float, false>);
+  kernel<<<ceil_div(patches * tiles.count, patch_threads), patch_threads, staged ? bytes : 0, stream>>>(left, right,
+                                                                                                        tiles);
 }
 
 void clamp_members(const MemberTiles& tiles, cudaStream_t stream) {
   const auto kernel = tiles.first.f64 ? clamp<double> : clamp<float>;
   kernel<<<squares_of(tiles.first.rows, tiles.first.columns, tiles.count), square_threads, 0, stream>>>(tiles);
+}
+
+void set_members_own_pairs(const MemberTiles& tiles, const OwnColumns& own, cudaStream_t stream) {
+  set_own_pairs_to_one<<<ceil_div(tiles.count * tiles.first.rows, threads), threads, 0, stream>>>(tiles, own);
 }
 
 void finish_members(const PanelView& left, const PanelView& right, const Epilogue& epilogue, const MemberTiles& tiles,

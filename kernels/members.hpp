@@ -29,6 +29,16 @@ struct MemberTiles {
   }
 };
 
+/// Where the rows of a query's tile meet themselves.
+struct OwnColumns {
+  /// For each row, its column in the whole result. Null for any other job.
+  const Index* of_rows = nullptr;
+  Index first_column = 0;
+
+  /// In the tile, or outside it.
+  CORR_HOST_DEVICE Index operator[](Index row) const { return of_rows != nullptr ? of_rows[row] - first_column : -1; }
+};
+
 /// The values, stats and ranks of one member of a tall panel, which has `rows` for each.
 CORR_HOST_DEVICE PanelView member_of(PanelView panel, Index member, Index rows) {
   const Index first = member * rows;
@@ -58,6 +68,9 @@ void clamp_members(const MemberTiles& tiles, cudaStream_t stream);
 void correct_member_gaps(const PanelView& left, const PanelView& right, math::Moment moment, Index min_overlap,
                          const MemberTiles& tiles, cudaStream_t stream);
 
+/// For a query: makes exactly 1 of the pair in which each of the tiles' rows meets itself, unless that is NaN.
+void set_members_own_pairs(const MemberTiles& tiles, const OwnColumns& own, cudaStream_t stream);
+
 /// As finish_tile.
 void finish_members(const PanelView& left, const PanelView& right, const Epilogue& epilogue, const MemberTiles& tiles,
                     TileStatus* status, cudaStream_t stream);
@@ -75,6 +88,7 @@ struct MeanStep {
   /// The last group writes the mean, in the tiles' type, and not the sums.
   bool last = true;
   Plane mean;
+  OwnColumns own{};
 };
 
 /// Adds in the members' order, so the bits depend on nothing else.

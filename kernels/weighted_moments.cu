@@ -1,4 +1,5 @@
 #include "math/weighted_pairs.hpp"
+#include "member_weights.hpp"
 #include "unit_rows.cuh"
 #include "warp_rows.cuh"
 #include "weighted_moments.hpp"
@@ -10,13 +11,10 @@ constexpr int threads = 256;
 /// Past this length, even adding up the chunks of a product can cost a float64 result its accuracy.
 constexpr Index longest_trusted = 1 << 22;
 
-/// A warp for each row.
+/// The whole warp calls it.
 template <class T>
-__global__ void __launch_bounds__(threads)
-    write_weighted_units(PanelView panel, math::Moment moment, math::Weights weights, double divisor,
-                         Index min_overlap) {
-  const Index index = WarpTeam<>::index();
-  if (index >= panel.raw.rows) return;
+__device__ void write_weighted_unit_row(const PanelView& panel, Index index, math::Moment moment, math::Weights weights,
+                                        double divisor, Index min_overlap) {
   const T* row = static_cast<const T*>(panel.raw.row(index).data);
   const Index columns = panel.raw.columns;
   math::RowStats stats = math::measure_own(RowWarp{}, row, columns, weights, moment != math::Moment::cosine).stats;
@@ -39,6 +37,22 @@ __global__ void __launch_bounds__(threads)
   stats.norm *= sqrt((stats.present - 1) / divisor);
   panel.stats[index] = stats;
   if (stats.constant) note_constant_row(panel.summary, index);
+}
+
+template <class T>
+__global__ void __launch_bounds__(threads)
+    write_weighted_units(PanelView panel, math::Moment moment, math::Weights weights, double divisor,
+                         Index min_overlap) {
+  const Index index = WarpTeam<>::index();
+  if (index < panel.raw.rows) write_weighted_unit_row<T>(panel, index, moment, weights, divisor, min_overlap);
+}
+
+template <class T>
+__global__ void __launch_bounds__(threads)
+    write_members_units(PanelView panel, Index rows, math::Moment moment, MemberWeights weights, Index min_overlap) {
+  const Index index = WarpTeam<>::index();
+  if (index >= panel.raw.rows) return;
+  write_weighted_unit_row<T>(panel, index, moment, weights[index / rows], weights.divisor(index / rows), min_overlap);
 }
 
 __global__ void gather_weighted(PanelView panel, RowList rows, math::Weights weights, Index first, Index depth,
@@ -65,6 +79,15 @@ __global__ void gather_weighted(PanelView panel, RowList rows, math::Weights wei
 __device__ __noinline__ math::PairValue recompute_weighted(math::Moment moment, RawRow a, RawRow b,
                                                            math::Weights weights, Index columns) {
   return math::exact_weighted_pair(RowWarp{}, moment, a, b, weights, columns);
+}
+
+__device__ void set_weighted_pair(const TileView& tile, Index i, Index j, const math::PairValue& value,
+                                  math::Moment moment, int shared) {
+  const bool same_row = tile.diagonal && i == j;
+  tile.set_r(
+      i, j,
+      tile.f64 ? math::result_of<double>(value, moment, same_row) : math::result_of<float>(value, moment, same_row));
+  tile.set(tile.n, i, j, shared);
 }
 
 /// A lane for each pair. The whole warp helps with one whose sums cancel or underflow.
@@ -98,15 +121,50 @@ __global__ void __launch_bounds__(threads)
                            right.raw.row(__shfl_sync(whole_warp, j, owner)), weights, left.raw.columns);
     if (lane_index() == owner) value = exact;
   }
-  if (!wanted) return;
-  const bool same_row = tile.diagonal && i == j;
-  tile.set_r(
-      i, j,
-      tile.f64 ? math::result_of<double>(value, moment, same_row) : math::result_of<float>(value, moment, same_row));
-  tile.set(tile.n, i, j, static_cast<int>(count));
+  if (wanted) set_weighted_pair(tile, i, j, value, moment, static_cast<int>(count));
+}
+
+/// A lane for each pair of a member. The whole warp takes those with a gap, one after the other.
+__global__ void __launch_bounds__(threads)
+    correct_members_gaps(PanelView all_left, PanelView all_right, math::Moment moment, MemberWeights weights,
+                         Index min_overlap, MemberTiles tiles) {
+  const TileView tile = tiles[blockIdx.y];
+  const PanelView left = member_of(all_left, blockIdx.y, tile.rows);
+  const PanelView right = member_of(all_right, blockIdx.y, tile.columns);
+  const Index observations = left.raw.columns;
+  const Index i = global_thread() / tile.columns;
+  const Index j = global_thread() % tile.columns;
+  const bool wanted = i < tile.rows && !(tile.diagonal && j < i) &&
+                      (left.stats[i].present < observations || right.stats[j].present < observations);
+  math::PairValue value;
+  int shared = 0;
+  for (unsigned waiting = __ballot_sync(whole_warp, wanted); waiting != 0; waiting &= waiting - 1) {
+    const int owner = __ffs(static_cast<int>(waiting)) - 1;
+    const RawRow a = left.raw.row(__shfl_sync(whole_warp, i, owner));
+    const RawRow b = right.raw.row(__shfl_sync(whole_warp, j, owner));
+    const double count = RowWarp{}.total(observations, [&](Index k) { return isfinite(a[k]) && isfinite(b[k]); });
+    const math::PairValue exact =
+        count >= min_overlap ? recompute_weighted(moment, a, b, weights[blockIdx.y], observations) : math::PairValue{};
+    if (lane_index() == owner) value = exact, shared = static_cast<int>(count);
+  }
+  if (wanted) set_weighted_pair(tile, i, j, value, moment, shared);
 }
 
 }  // namespace
+
+void normalize_weighted_members(const PanelView& panel, Index rows, math::Moment moment, const MemberWeights& weights,
+                                Index min_overlap, cudaStream_t stream) {
+  const auto kernel = panel.raw.f64 ? write_members_units<double> : write_members_units<float>;
+  kernel<<<ceil_div(panel.raw.rows * warp_size, threads), threads, 0, stream>>>(panel, rows, moment, weights,
+                                                                                min_overlap);
+}
+
+void correct_weighted_member_gaps(const PanelView& left, const PanelView& right, math::Moment moment,
+                                  const MemberWeights& weights, Index min_overlap, const MemberTiles& tiles,
+                                  cudaStream_t stream) {
+  const dim3 grid(ceil_div(tiles.first.rows * tiles.first.columns, threads), tiles.count);
+  correct_members_gaps<<<grid, threads, 0, stream>>>(left, right, moment, weights, min_overlap, tiles);
+}
 
 void normalize_weighted(const PanelView& panel, math::Moment moment, const math::Weights& weights, double divisor,
                         Index min_overlap, cudaStream_t stream) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "batch/host_members.hpp"
+#include "batch/mean_reducers.hpp"
 #include "batch/stack_run.hpp"
 #include "gpu/batch_layout.hpp"
 #include "model/function.hpp"
@@ -66,6 +67,7 @@ class BatchPlanner {
     Job job = job_;
     job.reserved_host_bytes += plan.plan.executor_bytes + plan.plan.backend_bytes;
     if (averages_ && !job.gpu_outputs) job.delivery = Delivery::blocks;
+    job.selection = {};
     return job;
   }
 
@@ -79,15 +81,25 @@ class BatchPlanner {
     plan.band_buffers = 0;
     if (job_.in_bands() && averages_) plan.band_buffers = std::min<Index>(2, ceil_div(job_.rows(), plan.panel_rows));
     if (job_.in_bands() && !averages_ && path != Path::ordinary) plan.band_buffers = 2;
+    if (job_.list_size() > 0) plan.list_rows = std::min(plan.panel_rows, job_.rows());
+    if (job_.delivery == Delivery::edges) {
+      plan.edge_capacity =
+          std::clamp(plan.panel_rows * plan.panel_rows / 4, edges_of_a_row(), job_.rows() * edges_of_a_row());
+    }
     if (path == Path::threads) plan.threads = static_cast<int>(std::min<Index>(plan.threads, group_size));
     measure_host(batch);
     return batch;
+  }
+
+  [[nodiscard]] Index edges_of_a_row() const {
+    return PairSearch::needed_by(job_) ? job_.partners() : job_.list_size();
   }
 
   void measure_host(BatchPlan& batch) const {
     Plan& plan = batch.plan;
     const bool strided = batch.path == Path::strided;
     plan.executor_bytes = averages_ ? executor_bytes(job_, plan) : stack_bytes(job_, batch);
+    if (job_.reduces()) plan.executor_bytes += mean_reducers_bytes(job_, plan, runtime_.threads());
     plan.backend_bytes = strided ? 0 : host_members_bytes(job_, batch);
     const Index read_buffer = std::max(job_.left->info().read_buffer_bytes, job_.right->info().read_buffer_bytes);
     plan.host_bytes = job_.reserved_host_bytes + plan.executor_bytes + plan.backend_bytes + plan.pinned_bytes +
@@ -97,18 +109,30 @@ class BatchPlanner {
 
   /// A mean's tile costs the preparation of its rows in every member, so tiles are large.
   [[nodiscard]] Index preferred_side(Index largest) const {
-    Index side = largest;
+    // Along the diagonal, a tile far wider than the distance would mostly hold pairs that are not wanted.
+    const std::optional<Within>& within = job_.selection.within;
+    Index side = within && (within->bases || within->distance <= 512) ? 512 : largest;
     while (job_.in_bands() && side > 512 && side * job_.partners() * job_.cell_bytes() > gib) side /= 2;
     return side;
   }
 
-  /// A symmetric mean's tiles are computed twice unless all its bands are held.
-  void keep_all_bands_if_they_fit(BatchPlan& batch) const {
-    if (!averages_ || job_.delivery != Delivery::bands || !job_.symmetric) return;
-    BatchPlan all = batch;
-    all.plan.band_buffers = ceil_div(job_.rows(), batch.plan.panel_rows);
-    measure_host(all);
-    if (all.plan.spare_host_bytes >= host_room_ / 2) batch = std::move(all);
+  /// A mean's tiles are computed again unless all its bands or top-k lists are held, and a panel's edges fit at once.
+  void hold_more_if_it_fits(BatchPlan& batch) const {
+    const auto try_raising = [&](Index Plan::*count, Index wanted) {
+      BatchPlan larger = batch;
+      larger.plan.*count = wanted;
+      measure_host(larger);
+      const bool fits = larger.plan.spare_host_bytes >= host_room_ / 2;
+      if (fits) batch = std::move(larger);
+      return fits;
+    };
+    if (averages_ && job_.delivery == Delivery::bands && job_.symmetric) {
+      try_raising(&Plan::band_buffers, ceil_div(job_.rows(), batch.plan.panel_rows));
+    }
+    if (job_.list_size() > 0) try_raising(&Plan::list_rows, job_.rows());
+    if (!PairSearch::needed_by(job_)) return;
+    Index edges = std::min(std::min(batch.plan.panel_rows, job_.rows()) * job_.partners(), 32 * mib);
+    while (edges > batch.plan.edge_capacity && !try_raising(&Plan::edge_capacity, edges)) edges /= 2;
   }
 
   [[nodiscard]] Index members_in_a_band() const {
@@ -142,6 +166,7 @@ class BatchPlanner {
       BatchPlan batch = draft(Path::threads, longest_, size);
       if (batch.plan.spare_host_bytes >= 0) {
         cut_groups(batch, {{0, members_.count()}});
+        hold_more_if_it_fits(batch);
         return batch;
       }
       // With fewer members than threads, sharing each member among them all is faster.
@@ -192,7 +217,7 @@ class BatchPlanner {
         const Index bytes = gpu::batch_bytes(job_, batch);
         if (batch.plan.spare_host_bytes < 0 || runtime_.gpu_room(bytes) < bytes) continue;
         cut_groups(batch, runs);
-        keep_all_bands_if_they_fit(batch);
+        hold_more_if_it_fits(batch);
         keep_more_on_gpu(batch);
         return batch;
       }
@@ -243,7 +268,7 @@ class BatchPlanner {
       return batch;
     }
     BatchPlan holding_all = batch;
-    keep_all_bands_if_they_fit(holding_all);
+    hold_more_if_it_fits(holding_all);
     if (fits(holding_all)) batch = holding_all;
     cut_groups(batch, {{0, members_.count()}});
     return batch;

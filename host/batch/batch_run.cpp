@@ -15,7 +15,7 @@ namespace {
 
 using Path = BatchPlan::Path;
 
-BatchNotes walk(const BatchExecution& run, const BatchPlan& plan, gpu::GpuDevice* device) {
+BatchNotes walk(const BatchExecution& run, const BatchPlan& plan, gpu::GpuDevice* device, Report& report) {
   const Job& job = run.job;
   const bool averages = job.members->mean().has_value();
   BatchProgress progress(run.progress, job.members->count() * (averages ? count_mean_tiles(job, plan) : 1));
@@ -23,7 +23,11 @@ BatchNotes walk(const BatchExecution& run, const BatchPlan& plan, gpu::GpuDevice
   const std::shared_ptr<BatchBackend> backend =
       device != nullptr ? device->make_batch_backend(job, plan, run.timeline) : make_host_members(run, plan, progress);
   if (!backend) throw GpuError("this GPU cannot run batches");
-  (averages ? run_mean : run_stack)(run, plan, *backend, progress);
+  if (averages) {
+    report = run_mean(run, plan, *backend, progress);
+  } else {
+    run_stack(run, plan, *backend, progress);
+  }
   return backend->notes();
 }
 
@@ -31,10 +35,10 @@ Report run_plan(const BatchExecution& run, const BatchPlan& plan) {
   Report report;
   BatchNotes notes;
   if (plan.path == Path::ordinary) {
-    notes = walk(run, plan, nullptr);
+    notes = walk(run, plan, nullptr, report);
   } else {
-    report.gpu_allocations = run.runtime.take_turn(run.job, plan.plan, run.timeline,
-                                                   [&](gpu::GpuDevice* device) { notes = walk(run, plan, device); });
+    report.gpu_allocations = run.runtime.take_turn(
+        run.job, plan.plan, run.timeline, [&](gpu::GpuDevice* device) { notes = walk(run, plan, device, report); });
   }
   report.plan = describe(run.job, plan);
   report.device = plan.plan.device;

@@ -64,6 +64,11 @@ void HostMean::for_rows(Visit visit) {
   });
 }
 
+Index HostMean::own_column(Index row) const {
+  if (job_.own_columns.empty()) return tile_.diagonal ? row : -1;
+  return job_.own_columns[tile_.left.rows.begin + row] - tile_.right.rows.begin;
+}
+
 void HostMean::begin(const Tile& tile, Range members) {
   tile_ = tile;
   members_ = members;
@@ -100,9 +105,8 @@ void HostMean::deliver(BlockSink& sink) {
   with_type(job_.precision, [&]<class T>(T) {
     const MatrixView<T> means = values_of<T>(members_.begin);
     for_rows([&](Index i, Index first) {
-      for (Index j = first; j < means.columns; ++j) {
-        means(i, j) = rule_.mean<T>(sums_(i, j), counts_(i, j), tile_.diagonal && i == j);
-      }
+      const Index own = own_column(i);
+      for (Index j = first; j < means.columns; ++j) means(i, j) = rule_.mean<T>(sums_(i, j), counts_(i, j), j == own);
     });
     for_rows([&](Index i, Index first) {
       for (Index j = 0; j < first; ++j) means(i, j) = means(j, i);

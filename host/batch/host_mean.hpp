@@ -25,6 +25,8 @@ class HostMean final : public MemberSink {
  private:
   template <class T>
   MatrixView<T> values_of(Index member);
+  /// Where a row of the tile meets itself, which may be outside it.
+  [[nodiscard]] Index own_column(Index row) const;
   /// Calls visit(i, first column) for each of the tile's rows. Of a diagonal tile only the upper half is kept.
   template <class Visit>
   void for_rows(Visit visit);

@@ -40,7 +40,7 @@ struct BlocksOfMember : BlockSink {
 class HostMembers final : public BatchBackend {
  public:
   HostMembers(const BatchExecution& run, const BatchPlan& plan, BatchProgress& progress)
-      : run_(run), job_(run.job), plan_(plan), progress_(progress) {
+      : run_(run), job_(run.job), plan_(plan), progress_(progress), noted_(job_.members->count()) {
     if (job_.members->mean()) mean_.emplace(job_, plan, run.pool);
     if (plan.path != BatchPlan::Path::threads) return;
     if (traits_of(job_.method).moment) cpu::require_room_for_blas(plan.plan.threads);
@@ -72,10 +72,9 @@ class HostMembers final : public BatchBackend {
     BlocksOfMember blocks(sink, member);
     const Report report = run_member(run_, plan_, one.job, {.blocks = {&blocks}}, progress_);
     // A job's report does not tell its two sides apart, so a member that has anything to note is read once more.
-    if (report.missing_cells + report.constant_rows == 0) return;
-    surveyed_.resize(job_.members->count());
-    if (!surveyed_[member]) notes_.add(run_.survey.notes_of(member));
-    surveyed_[member] = true;
+    if (report.warnings.empty() || noted_[member]) return;
+    notes_.add(run_.survey.notes_of(member));
+    noted_[member] = true;
   }
 
   /// Each thread takes short runs of members until none is left.
@@ -97,6 +96,8 @@ class HostMembers final : public BatchBackend {
       }
     });
     done.get();
+    if (noted_[members.begin]) return;
+    noted_[members.begin] = true;
     for (const BatchNotes& of_thread : notes) notes_.add(of_thread);
   }
 
@@ -117,7 +118,7 @@ class HostMembers final : public BatchBackend {
       for (int side = 0; side < plan.panel_slots; ++side) {
         const Panel& panel = side == 0 ? tile.left : tile.right;
         backend->load(panel, *one.sources.at(side)).get();
-        notes.add(BatchNotes::of(backend->notes(panel), member));
+        if (is_noted(job_, side)) notes.add(BatchNotes::of(backend->notes(panel), member));
       }
       BlocksOfMember blocks(sink, member);
       backend->correlate(tile, blocks).get();
@@ -133,7 +134,8 @@ class HostMembers final : public BatchBackend {
   std::optional<cpu::SerialBlas> serial_blas_;
   mutable Matrix<std::byte> workspaces_;
   BatchNotes notes_;
-  std::vector<bool> surveyed_;
+  /// The members that are in the notes. A mean may compute one many times.
+  std::vector<bool> noted_;
 };
 
 }  // namespace

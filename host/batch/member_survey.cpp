@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <corr/error.hpp>
 #include <vector>
 
 #include "core/heartbeat.hpp"
+#include "source/staged_source.hpp"
 
 namespace corr {
 namespace {
@@ -24,6 +26,15 @@ void note_row(PanelNotes& notes, Index row, const double* values, Index count) {
     }
   }
   if (low == high && notes.constant_rows++ == 0) notes.first_constant_row = row;
+}
+
+/// The MAD is 0 if more than half of the values are the same, which then is their median.
+bool is_mostly_one_value(std::span<double> row) {
+  const std::span present(row.begin(),
+                          std::partition(row.begin(), row.end(), [](double x) { return std::isfinite(x); }));
+  if (present.empty()) return false;
+  std::ranges::nth_element(present, present.begin() + std::ssize(present) / 2);
+  return 2 * std::ranges::count(present, present[present.size() / 2]) > std::ssize(present);
 }
 
 }  // namespace
@@ -44,21 +55,27 @@ PanelNotes MemberSurvey::read_side(Index member, int side, Wanted wanted) const 
     Heartbeat::beat();
     const Range rows = all.piece(piece, height);
     read_doubles(*source, rows, {0, width}, values.data());
-    for (Index i = 0; i < rows.size(); ++i) note_row(notes, rows.begin + i, &values[i * width], width);
+    for (Index i = 0; i < rows.size(); ++i) {
+      const std::span row(&values[i * width], width);
+      note_row(notes, rows.begin + i, row.data(), width);
+      if (batch_.method != Method::bicor) continue;
+      notes.zero_mad_rows += had_zero_mad(*source, rows.begin + i) || is_mostly_one_value(row) ? 1 : 0;
+    }
   }
   return notes;
 }
 
 std::string MemberSurvey::first_place(Index member, Wanted wanted) const {
   const Members& members = *batch_.members;
-  for (int side = 0; side < sides(); ++side) {
+  for (const int side : {0, 1}) {
+    if (!is_noted(batch_, side)) continue;
     const PanelNotes notes = read_side(member, side, wanted);
     if (!has_found(notes, wanted)) continue;
     const SourceInfo& info = members.series_of(member).sides.at(side)->info();
     const bool gap = wanted == Wanted::first_gap;
     std::string place = fmt::format("{}, variable {}", members.describe(member),
                                     describe_variable(info, gap ? notes.first_missing_row : notes.first_constant_row));
-    if (side == 1) place += " of " + info.name;
+    if (side == 1 && batch_.own_columns.empty()) place += " of " + info.name;
     if (!gap) return place;
     return fmt::format("{}, observation {}", place,
                        describe_observation(info, members.columns_of(member).begin + notes.first_missing_column));
@@ -68,7 +85,8 @@ std::string MemberSurvey::first_place(Index member, Wanted wanted) const {
 
 BatchNotes MemberSurvey::notes_of(Index member) const {
   BatchNotes total;
-  for (int side = 0; side < sides(); ++side) {
+  for (const int side : {0, 1}) {
+    if (!is_noted(batch_, side)) continue;
     total.add(BatchNotes::of(read_side(member, side, Wanted::everything), member));
   }
   return total;
@@ -84,6 +102,10 @@ std::string MemberSurvey::describe(const BatchNotes& notes) const {
     text +=
         fmt::format("{}{} (first: {})", text.empty() ? "" : " and ", counted(notes.constant_rows, "constant variable"),
                     first_place(notes.first_with_constants, Wanted::first_constant));
+  }
+  if (notes.zero_mad_rows > 0) {
+    text += fmt::format("{}{} with a MAD of 0, which bicor leaves unweighted, as Pearson does",
+                        text.empty() ? "" : ", and ", counted(notes.zero_mad_rows, "variable"));
   }
   if (text.empty()) return text;
   return fmt::format("added up, the {} have {}", batch_.members->windows() ? "windows" : "members", text);

@@ -26,7 +26,6 @@ class MemberSurvey {
   enum class Wanted { everything, first_gap, first_constant };
 
   static bool has_found(const PanelNotes& notes, Wanted wanted);
-  [[nodiscard]] int sides() const { return batch_.symmetric ? 1 : 2; }
   [[nodiscard]] PanelNotes read_side(Index member, int side, Wanted wanted) const;
   [[nodiscard]] std::string first_place(Index member, Wanted wanted) const;
 

@@ -127,6 +127,9 @@ BatchNotes run_one_by_one(const BatchExecution& run, const BatchPlan& plan, Batc
     bands.first_row = member * job.rows();
     const Report report = run_member(run, plan, one.job, sinks, progress);
     notes.add(BatchNotes::of({.missing_cells = report.missing_cells, .constant_rows = report.constant_rows}, member));
+    if (job.method == Method::bicor && !report.warnings.empty()) {
+      notes.zero_mad_rows += run.survey.notes_of(member).zero_mad_rows;
+    }
     run.survey.refuse_gaps(notes);
     progress.advance(1);
   }

@@ -35,8 +35,14 @@ class BatchParts {
     return slot;
   }
 
+  double* weights_of_slot() {
+    if (!job_.members->have_weights()) return nullptr;
+    return carver_.take<double>(plan_.group_size * (3 * job_.observations() + 1));
+  }
+
   BatchLayout all_but_slots() {
     BatchLayout layout;
+    if (!job_.own_columns.empty()) layout.own_columns = carver_.take<Index>(job_.rows());
     for (int side = 0; side < (job_.symmetric ? 1 : 2); ++side) {
       layout.staged.at(side) = bytes((side == 0 ? job_.rows() : job_.partners()) * plan_.staged_columns * value_bytes_);
     }
@@ -113,6 +119,7 @@ Index batch_bytes(const Job& job, const BatchPlan& plan) {
   Carver of_slot;
   Carver of_rest;
   BatchParts(job, plan, of_slot).slot();
+  BatchParts(job, plan, of_slot).weights_of_slot();
   BatchParts(job, plan, of_rest).all_but_slots();
   return plan.plan.panel_slots * of_slot.used() + of_rest.used();
 }
@@ -121,7 +128,10 @@ BatchLayout make_batch_layout(const Job& job, const BatchPlan& plan, void* memor
   Carver carver(memory);
   BatchParts parts(job, plan, carver);
   BatchLayout layout = parts.all_but_slots();
-  while (std::ssize(layout.slots) < plan.plan.panel_slots) layout.slots.push_back(parts.slot());
+  while (std::ssize(layout.slots) < plan.plan.panel_slots) {
+    layout.slots.push_back(parts.slot());
+    layout.weights.push_back(parts.weights_of_slot());
+  }
   return layout;
 }
 

@@ -12,6 +12,10 @@ namespace corr::gpu {
 struct BatchLayout {
   /// Each holds one panel of a group's members, one below the other.
   std::vector<kernels::PanelView> slots;
+  /// For each slot, room for the kernels::MemberWeights of its members. Null without weights.
+  std::vector<double*> weights;
+  /// A copy of Job::own_columns.
+  Index* own_columns = nullptr;
   /// For each side, BatchPlan::staged_columns observations of all its variables.
   std::array<void*, 2> staged{};
   kernels::SortScratch sort;

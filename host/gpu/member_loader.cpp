@@ -13,12 +13,40 @@ namespace {
 void* address_of_row(const kernels::RawRows& raw, Index row) { return const_cast<void*>(raw.row(row).data); }
 
 BatchNotes notes_of(const kernels::PanelSummary& summary, Range group, Index rows) {
-  BatchNotes notes{.missing_cells = static_cast<Index>(summary.missing_cells), .constant_rows = summary.constant_rows};
+  BatchNotes notes{.missing_cells = static_cast<Index>(summary.missing_cells),
+                   .constant_rows = summary.constant_rows,
+                   .zero_mad_rows = summary.zero_mad_rows};
   const auto first_gap = static_cast<Index>(~summary.first_missing_inverted >> 32);
   if (notes.missing_cells > 0) notes.first_with_gaps = group.begin + first_gap / rows;
   if (notes.constant_rows > 0) notes.first_with_constants = group.begin + ~summary.first_constant_inverted / rows;
   return notes;
 }
+
+/// The rows of a group's kernels::MemberWeights, so that the copy threads share the work of making them.
+class WeightsOfGroup final : public Source {
+ public:
+  WeightsOfGroup(const Members& members, Range group, Index row_length)
+      : members_(members),
+        group_(group),
+        info_{.name = "the weights", .rows = group.size(), .columns = row_length, .type = Precision::f64} {}
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+
+  void read(Range rows, Range columns, void* out, Index stride) const override {
+    for (Index i = 0; i < rows.size(); ++i) {
+      const ObservationWeights weights = members_.weights_of(group_.begin + rows.begin + i);
+      const std::span<const double> arrays = weights.arrays();
+      double* row = static_cast<double*>(out) + i * stride;
+      for (Index k = columns.begin; k < columns.end; ++k)
+        *row++ = k < std::ssize(arrays) ? arrays[k] : weights.divisor();
+    }
+  }
+
+ private:
+  const Members& members_;
+  Range group_;
+  SourceInfo info_;
+};
 
 }  // namespace
 
@@ -36,16 +64,26 @@ LoadedMembers MemberLoader::load(Index slot, Range group, int side, Range rows) 
   } else {
     pack(view.raw, group, side, rows);
   }
+  const kernels::MemberWeights weights{layout_.weights[slot], observations};
+  if (weights.data != nullptr) {
+    const WeightsOfGroup rows_of_weights(members_, group, weights.row_length());
+    upload(layout_.weights[slot], 1, [&](Index) { return borrowed(rows_of_weights); });
+  }
 
   check(cudaMemsetAsync(view.summary, 0, sizeof *view.summary, stream()), "normalize");
   timer_.begin(stream(), Phase::normalize, static_cast<double>(view.raw.rows * observations * element));
   if (layout_.sort.rows > 0) check(kernels::sort_rows(view, layout_.sort, stream(), job_.max_outliers), "sort rows");
-  kernels::normalize(view, traits_of(job_.method).moment.value(), job_.min_overlap, stream());
+  const math::Moment moment = traits_of(job_.method).moment.value();
+  if (weights.data != nullptr) {
+    kernels::normalize_weighted_members(view, rows.size(), moment, weights, job_.min_overlap, stream());
+  } else {
+    kernels::normalize(view, moment, job_.min_overlap, stream());
+  }
   timer_.end(stream());
   timer_.hold_back(context_.ring->stream(0));
   const kernels::PanelSummary summary = context_.ring->fetch(0, view.summary);
   timer_.settle(&context_.clock);
-  return {view, summary.gap_rows > 0, notes_of(summary, group, rows.size())};
+  return {view, summary.gap_rows > 0, notes_of(summary, group, rows.size()), weights};
 }
 
 void MemberLoader::pack(const kernels::RawRows& raw, Range group, int side, Range rows) {

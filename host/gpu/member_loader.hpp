@@ -4,6 +4,7 @@
 
 #include "gpu/batch_layout.hpp"
 #include "gpu/context.hpp"
+#include "member_weights.hpp"
 
 namespace corr::gpu {
 
@@ -12,6 +13,8 @@ struct LoadedMembers {
   kernels::PanelView view;
   bool has_gaps = false;
   BatchNotes notes;
+  /// Without data if there are none.
+  kernels::MemberWeights weights;
 };
 
 /// Brings members to the GPU from wherever they lie, and prepares them on the tile stream, which must be idle.

@@ -1,5 +1,7 @@
 #include "gpu/strided_batch.hpp"
 
+#include <unordered_set>
+
 #include "gpu/dense_product.hpp"
 #include "gpu/gap_moments.hpp"
 #include "gpu/member_loader.hpp"
@@ -31,6 +33,10 @@ class StridedBatch final : public BatchBackend {
     context.ring->set_clock(&context.clock);
     await_caller();
     check(cudaMemsetAsync(layout_.status, 0, sizeof *layout_.status, stream()), "multiply");
+    if (const std::span<const Index> own = job.own_columns; !own.empty()) {
+      check(cudaMemcpyAsync(layout_.own_columns, own.data(), own.size_bytes(), cudaMemcpyHostToDevice, stream()),
+            "upload");
+    }
     if (plan.kernel != BatchPlan::Kernel::cublas || context.cublas) return;
     const auto timer = timeline.measure(Phase::startup);
     context.cublas = std::make_unique<Cublas>(stream());
@@ -64,7 +70,8 @@ class StridedBatch final : public BatchBackend {
                                  .counts = {layout_.counts, stride},
                                  .first = group == 0,
                                  .last = is_last(group),
-                                 .mean = mean_of(tile).r};
+                                 .mean = mean_of(tile).r,
+                                 .own = own_columns_of(tile)};
     kernels::add_to_mean(tiles, step, stream());
     if (step.last && job_.gpu_outputs) place_on_gpu(job_, tile, mean_of(tile), stream());
     end_tiles();
@@ -114,8 +121,13 @@ class StridedBatch final : public BatchBackend {
     const bool kept = own_slot < std::ssize(kept_);
     std::optional<LoadedMembers>& loaded = kept_[kept ? own_slot : side];
     if (!kept || !loaded) loaded = loader_.load(kept ? own_slot : side, plan_.groups[group], source_side, rows);
-    if (notes_side(tile, side, job_.symmetric)) notes_.add(loaded->notes);
+    if (is_noted(job_, source_side) && noted_.insert(own_slot).second) notes_.add(loaded->notes);
     return *loaded;
+  }
+
+  [[nodiscard]] kernels::OwnColumns own_columns_of(const Tile& tile) const {
+    if (job_.own_columns.empty()) return {};
+    return {layout_.own_columns + tile.left.rows.begin, tile.right.rows.begin};
   }
 
   [[nodiscard]] TileView shape_of(const Tile& tile) const {
@@ -160,7 +172,10 @@ class StridedBatch final : public BatchBackend {
     const bool gaps = left.has_gaps || right.has_gaps;
     // Where a pair needs all observations, as in a window by default, the product has already made those with gaps NaN.
     if (gaps && (job_.counts || least_overlap_with_gaps(job_) < observations))
-      correct_gaps(left.view, right.view, tiles);
+      correct_gaps(left.view, right.view, left.weights, tiles);
+    if (job_.method != Method::covariance && job_.has_own_pair(tile.left.rows, tile.right.rows)) {
+      kernels::set_members_own_pairs(tiles, own_columns_of(tile), stream());
+    }
     const kernels::Epilogue epilogue{.gaps = gaps,
                                      .covariance = job_.method == Method::covariance,
                                      .student_p = job_.p_values,
@@ -172,9 +187,14 @@ class StridedBatch final : public BatchBackend {
     return tiles;
   }
 
-  void correct_gaps(const kernels::PanelView& left, const kernels::PanelView& right, const MemberTiles& tiles) const {
+  void correct_gaps(const kernels::PanelView& left, const kernels::PanelView& right,
+                    const kernels::MemberWeights& weights, const MemberTiles& tiles) const {
     const MethodTraits& method = traits_of(job_.method);
     const Index min_overlap = least_overlap_with_gaps(job_);
+    if (weights.data != nullptr) {
+      return kernels::correct_weighted_member_gaps(left, right, method.moment.value(), weights, min_overlap, tiles,
+                                                   stream());
+    }
     if (!method.ranked) {
       return kernels::correct_member_gaps(left, right, method.moment.value(), min_overlap, tiles, stream());
     }
@@ -259,6 +279,8 @@ class StridedBatch final : public BatchBackend {
   std::vector<std::optional<LoadedMembers>> kept_;
   StreamTimer timer_;
   BatchNotes notes_;
+  /// The panels of groups that are in the notes, each by the slot that it would keep.
+  std::unordered_set<Index> noted_;
   bool busy_ = true;
 };
 

@@ -44,26 +44,25 @@ struct BatchNotes {
   Index first_with_gaps = -1;
   Index constant_rows = 0;
   Index first_with_constants = -1;
+  Index zero_mad_rows = 0;
 
   static BatchNotes of(const PanelNotes& panel, Index member) {
     return {panel.missing_cells, panel.missing_cells > 0 ? member : -1, panel.constant_rows,
-            panel.constant_rows > 0 ? member : -1};
+            panel.constant_rows > 0 ? member : -1, panel.zero_mad_rows};
   }
 
   void add(const BatchNotes& other) {
     const auto earlier = [](Index a, Index b) { return a < 0 || (b >= 0 && b < a) ? b : a; };
     missing_cells += other.missing_cells;
     constant_rows += other.constant_rows;
+    zero_mad_rows += other.zero_mad_rows;
     first_with_gaps = earlier(first_with_gaps, other.first_with_gaps);
     first_with_constants = earlier(first_with_constants, other.first_with_constants);
   }
 };
 
-/// Of the tiles that use a panel, one adds it to the notes.
-inline bool notes_side(const Tile& tile, int side, bool symmetric) {
-  if (symmetric) return tile.diagonal && side == 0;
-  return (side == 0 ? tile.right : tile.left).rows.begin == 0;
-}
+/// Whether the notes count the left side, 0, or the right one. A query's rows are among its columns.
+inline bool is_noted(const Job& job, int side) { return side == 0 ? job.own_columns.empty() : !job.symmetric; }
 
 /// One batch's work on the CPU or the GPU. Each call takes one of the plan's groups, and returns when it is done.
 class BatchBackend {

@@ -16,14 +16,6 @@ Index count_members(const Series& series, const std::optional<Windows>& windows)
   return std::max({series.sides[0]->info().members, series.sides[1]->info().members, Index{1}});
 }
 
-std::unique_ptr<ObservationWeights> weights_within(const ObservationWeights& all, Range columns) {
-  const std::span values(all.view().values + columns.begin, columns.size());
-  const std::span logs(all.view().logs + columns.begin, columns.size());
-  // Beside the series' heaviest, the weights of an old window may have underflowed. Their logarithms have not.
-  const bool intact = *std::min_element(values.begin(), values.end()) > 0x1p-900;
-  return std::make_unique<ObservationWeights>(logs, intact ? values : std::span<const double>{});
-}
-
 }  // namespace
 
 Members::Members(std::vector<Series> series, std::optional<Windows> windows, std::optional<Mean> mean)
@@ -56,11 +48,26 @@ std::shared_ptr<const Source> Members::source(Index member, int side, Range rows
   return std::make_shared<Slice>(std::move(one), rows, columns_of(member));
 }
 
+bool Members::have_weights() const {
+  return std::ranges::any_of(series_, [](const Series& series) { return series.weights != nullptr; });
+}
+
+ObservationWeights Members::weights_of(Index member) const {
+  const ObservationWeights* all = series_of(member).weights;
+  const Range columns = columns_of(member);
+  if (all == nullptr) return {std::vector<double>(columns.size()), {}};
+  const std::span values(all->view().values + columns.begin, columns.size());
+  const std::span logs(all->view().logs + columns.begin, columns.size());
+  // Beside the series' heaviest, the weights of an old window may have underflowed. Their logarithms have not.
+  const bool intact = *std::min_element(values.begin(), values.end()) > 0x1p-900;
+  return {logs, intact ? values : std::span<const double>{}};
+}
+
 MemberJob Members::job(const Job& batch, Index member, const Tile& tile) const {
   const Series& series = series_of(member);
   MemberJob one{.sources = {source(member, 0, tile.left.rows)}, .weights = nullptr, .job = batch};
   one.sources[1] = tile.diagonal ? one.sources[0] : source(member, 1, tile.right.rows);
-  if (windows_ && series.weights != nullptr) one.weights = weights_within(*series.weights, columns_of(member));
+  if (windows_ && series.weights != nullptr) one.weights = std::make_unique<ObservationWeights>(weights_of(member));
 
   Job& job = one.job;
   job.left = one.sources[0].get();
@@ -112,12 +119,10 @@ bool suits_strided_kernels(const Job& job) {
   // Past this, one member keeps the GPU busy for far longer than the ordinary path takes to set it up.
   constexpr Index most_cells = Index{4096} * 4096;
   const MethodTraits& method = traits_of(job.method);
-  const std::vector<Series>& all = job.members->series();
-  const bool weighted = std::any_of(all.begin(), all.end(), [](const Series& one) { return one.weights != nullptr; });
   const Index longest = method.sorts() ? kernels::SortScratch::longest_in_shared : kernels::longest_float_sum;
   // Bicor of residuals needs to know of the values before them, which only the ordinary path passes on.
   if (job.method == Method::bicor && job.regressors > 0) return false;
-  return method.moment && !weighted && job.observations() <= longest &&
+  return method.moment && job.observations() <= longest &&
          (job.members->mean() || job.rows() * job.partners() <= most_cells);
 }
 

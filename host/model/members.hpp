@@ -55,6 +55,9 @@ class Members {
   [[nodiscard]] Range columns_of(Index member) const;
   /// Some variables of a member's left side, 0, or its right side, 1.
   [[nodiscard]] std::shared_ptr<const Source> source(Index member, int side, Range rows) const;
+  [[nodiscard]] bool have_weights() const;
+  /// Those of the member's own observations, which are all 1 if its series has none.
+  [[nodiscard]] ObservationWeights weights_of(Index member) const;
   /// The tile of one member of `batch`, as the whole result of a job that delivers blocks. Gaps are no error in it: the
   /// batch looks for those itself.
   [[nodiscard]] MemberJob job(const Job& batch, Index member, const Tile& tile) const;
@@ -66,6 +69,9 @@ class Members {
   std::optional<Windows> windows_;
   std::optional<Mean> mean_;
 };
+
+/// Whether the job's result is the mean of its members, which has neither n nor p.
+inline bool is_mean(const Job& job) { return job.members != nullptr && job.members->mean().has_value(); }
 
 /// The tile that is a whole matrix of the job.
 Tile whole_tile(const Job& job);

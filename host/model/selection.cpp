@@ -7,7 +7,9 @@
 #include <cfloat>
 #include <corr/error.hpp>
 #include <corr/names.hpp>
+
 #include "model/function.hpp"
+#include "model/members.hpp"
 
 namespace corr {
 namespace {
@@ -161,6 +163,7 @@ math::Filter with_most_p(math::Filter filter, const Job& job, double most_p) {
 std::vector<EdgeField> edge_fields(const Job& job) {
   if (!job.selection.fields.empty()) return job.selection.fields;
   if (has_function(job)) return {EdgeField::row, EdgeField::col, EdgeField::weight};
+  if (is_mean(job)) return {EdgeField::row, EdgeField::col, EdgeField::r};
   std::vector fields{EdgeField::row, EdgeField::col, EdgeField::r, EdgeField::n};
   if (job.has_p_values()) fields.push_back(EdgeField::p);
   if (job.selection.fdr) fields.push_back(EdgeField::q);

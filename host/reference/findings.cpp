@@ -7,12 +7,13 @@
 #include <cmath>
 
 #include "model/function.hpp"
+#include "model/members.hpp"
 #include "reference/significance.hpp"
 
 namespace corr::reference {
 
 void Findings::compare(Place place, const Reported& reported, const Pair& exact) {
-  if (reported.n && *reported.n != static_cast<double>(exact.n)) {
+  if (reported.n && !is_mean(job_) && *reported.n != static_cast<double>(exact.n)) {
     add_fault(place, fmt::format("has n = {}, but shares {} observations", *reported.n, exact.n));
   }
   if (std::isfinite(reported.r) && std::isfinite(exact.r)) {

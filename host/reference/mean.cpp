@@ -55,7 +55,8 @@ std::vector<Pair> mean_of_members(const Job& job, Indices rows, Indices columns,
   std::vector<Pair> means(totals.size());
   for (Index cell = 0; cell < std::ssize(means); ++cell) {
     means[cell] = totals[cell].mean(of_z, tolerance);
-    const bool same_row = job.symmetric && rows[cell / width] == columns[cell % width];
+    const Index row = rows[cell / width];
+    const bool same_row = job.symmetric ? row == columns[cell % width] : is_own_pair(job, row, columns[cell % width]);
     if (same_row && job.method != Method::covariance && totals[cell].count > 0) means[cell].r = 1;
   }
   return means;

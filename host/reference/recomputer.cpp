@@ -155,13 +155,15 @@ void Recomputer::for_each_block(Indices rows, Indices columns, Skip skip,
                        std::ranges::upper_bound(columns, rows[band.end - 1] + farthest) - columns.begin()};
     pool_.for_each(wanted.pieces(task_size(wanted)), [&](Index task, int /*worker*/) {
       const Range part = wanted.piece(task, task_size(wanted));
+      PairBlock block{band, part, {}};
       if (averages) {
         const Index share = rows_at_once_ * bytes_per_row(job_) / pool_.workers();
-        return visit({band, part, mean_of_members(job_, part_of(rows, band), part_of(columns, part), share)});
+        block.pairs = mean_of_members(job_, part_of(rows, band), part_of(columns, part), share);
+      } else {
+        RowSet right(job_, part.size(), observations());
+        load(*job_.right, part_of(columns, part), right, 0);
+        block.pairs = left.correlate(right);
       }
-      RowSet right(job_, part.size(), observations());
-      load(*job_.right, part_of(columns, part), right, 0);
-      PairBlock block{band, part, left.correlate(right)};
       for (Index cell = 0; (within || queries) && cell < std::ssize(block.pairs); ++cell) {
         const Index row = rows[band.begin + cell / part.size()];
         const Index column = columns[part.begin + cell % part.size()];

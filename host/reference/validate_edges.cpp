@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/function.hpp"
+#include "model/members.hpp"
 #include "reference/family.hpp"
 #include "reference/row_audit.hpp"
 #include "reference/strength.hpp"
@@ -84,7 +85,7 @@ class EdgeValidator::State {
     if (!is_strong_enough(strength + std::abs(strength) * rounding + lost_in_distance(), selection)) {
       return "is listed, but lacks the sign or the strength";
     }
-    if (!changes_values(job_) && (edge.n < job_.min_overlap || edge.n > job_.observations()))
+    if (!changes_values(job_) && !is_mean(job_) && (edge.n < job_.min_overlap || edge.n > job_.observations()))
       return "is listed with an impossible n";
     if (selection.max_p && !(edge.p <= *selection.max_p)) return "is listed, but its p is too large";
     if (!selection.fdr && !std::isnan(edge.q)) return "has a q-value without FDR";

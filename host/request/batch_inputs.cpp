@@ -86,6 +86,7 @@ BatchInputs::BatchInputs(const Request& request, const Inputs& first, ThreadPool
   };
   add_input(first, name_of_input(first, request.input, 0));
   for (Index place = 1; const Data& data : batch.more_inputs) {
+    inputs_to_open_ = std::ssize(batch.more_inputs) - place;
     const Inputs& inputs = open(data, first.has_second() ? Data{first.opened(1)} : Data{});
     add_input(inputs, name_of_input(inputs, data, place++));
   }
@@ -104,8 +105,13 @@ const Inputs& BatchInputs::open(Data input, Data with) {
   Heartbeat::beat();
   request_.input = std::move(input);
   request_.with = std::move(with);
-  const Inputs& inputs =
-      others_.emplace_back(request_, pool_.workers(), std::max<Index>(host_budget_ - held_bytes_, 1), timeline_);
+  try {
+    others_.emplace_back(request_, pool_.workers(), std::max<Index>(host_budget_ - held_bytes_, 1), timeline_);
+  } catch (const OutOfMemory& error) {
+    if (error.bytes_needed() == 0) throw;
+    refuse_budget(error);
+  }
+  const Inputs& inputs = others_.back();
   held_bytes_ += inputs.held_bytes();
   // Members tend to share their faults, and a hundred lines would hide the first.
   constexpr std::size_t most_warnings = 10;
@@ -117,6 +123,17 @@ const Inputs& BatchInputs::open(Data input, Data with) {
   return inputs;
 }
 
+/// A reader knows only the budget that the inputs before it have left. Those after it will be about as large.
+void BatchInputs::refuse_budget(const OutOfMemory& of_one) const {
+  const Index held = first_.held_bytes() + held_bytes_;
+  const Index needed = held + of_one.bytes_needed() + inputs_to_open_ * first_.held_bytes();
+  throw OutOfMemory(
+      fmt::format("the members are held all at once, and {} of host memory ends after {} of them; they take about {}",
+                  format_bytes(host_budget_ + first_.held_bytes()), series_.size(),
+                  mention("host_memory", format_budget(needed))),
+      needed);
+}
+
 void BatchInputs::add_input(const Inputs& inputs, const std::string& name) {
   const Index matrices = count_matrices(inputs);
   if (matrices == 0) return add_prepared(inputs, name);
@@ -125,6 +142,7 @@ void BatchInputs::add_input(const Inputs& inputs, const std::string& name) {
     for (auto& side : opened) {
       if (side->info().members == 0) hold_in_memory(side);
     }
+    preparations_.push_back(nullptr);
     return check_variables(series_.emplace_back(Series{.sides = opened, .name = name}));
   }
   // Preparing reads on the host, and one copy of a whole array is quicker than one of each member.
@@ -150,7 +168,9 @@ void BatchInputs::add_prepared(const Inputs& inputs, std::string name) {
                 .name = std::move(name),
                 .weights = inputs.prepared().stages().weights.get(),
                 .regressors = inputs.prepared().regressors()};
-  if (request_.options.missing == Missing::complete) keep_complete_cases(series);
+  const bool drops_gaps = request_.options.missing == Missing::complete && !inputs.prepared().has_dropped_gaps();
+  if (drops_gaps) keep_complete_cases(series);
+  preparations_.push_back(drops_gaps ? nullptr : &inputs.prepared());
   const Index observations = series.sides[0]->info().columns;
   if (observations < (windows_ ? windows_->length : 1)) {
     throw InputError(fmt::format("{} has {}, too few for {}", series.name, counted(observations, "observation"),
@@ -175,6 +195,7 @@ void BatchInputs::keep_complete_cases(Series& series) {
   series.sides = {borrowed(*cases.job().left), borrowed(*cases.job().right)};
   Report dropped;
   cases.summarize(dropped);
+  dropped_gaps_ += dropped.missing_cells;
   if (dropped.warnings.empty() || std::exchange(told_of_gaps_, true)) return;
   const bool alone = series.name == left->info().name;
   warnings_.push_back(alone ? dropped.warnings.front() : fmt::format("{}: {}", series.name, dropped.warnings.front()));
@@ -275,6 +296,19 @@ void BatchInputs::extend(Job& job) const {
       if (is_on_gpu(before_stages(*side)) && job.device == Device::automatic) job.device = Device::gpu;
     }
   }
+}
+
+std::vector<std::string> BatchInputs::count_gaps(Report& report) const {
+  report.missing_cells += dropped_gaps_;
+  std::vector<std::string> warnings;
+  Index others = 0;
+  for (const PreparedInputs* prepared : preparations_) {
+    std::vector<std::string> own = prepared != nullptr ? prepared->count_gaps(report) : std::vector<std::string>{};
+    if (own.empty()) continue;
+    warnings.empty() ? void(warnings = std::move(own)) : void(++others);
+  }
+  if (others > 0) warnings.push_back(fmt::format("gaps were filled in {} too", counted(others, "more member")));
+  return warnings;
 }
 
 void BatchInputs::check_unchanged() const {

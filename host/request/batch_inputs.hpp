@@ -27,11 +27,17 @@ class BatchInputs {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   void check_unchanged() const;
 
+  /// For each series, the steps whose result it is. Null if it took none, or if the batch itself dropped observations.
+  [[nodiscard]] const std::vector<const PreparedInputs*>& preparations() const { return preparations_; }
+  /// As PreparedInputs::count_gaps, for all members.
+  std::vector<std::string> count_gaps(Report& report) const;
+
   /// Inputs::description, and what the members are.
   [[nodiscard]] const std::string& description() const { return description_; }
 
  private:
   const Inputs& open(Data input, Data with);
+  [[noreturn]] void refuse_budget(const OutOfMemory& of_one) const;
   void add_input(const Inputs& inputs, const std::string& name);
   void add_prepared(const Inputs& inputs, std::string name);
   void keep_complete_cases(Series& series);
@@ -52,6 +58,10 @@ class BatchInputs {
   /// What the series read from.
   std::vector<std::shared_ptr<const void>> kept_;
   std::vector<Series> series_;
+  std::vector<const PreparedInputs*> preparations_;
+  /// The gaps in the observations that keep_complete_cases dropped.
+  Index dropped_gaps_ = 0;
+  Index inputs_to_open_ = 0;
   std::optional<Members> members_;
   SourcePair representative_;
   Index held_bytes_ = 0;

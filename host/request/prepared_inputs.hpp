@@ -51,6 +51,8 @@ class PreparedInputs {
   [[nodiscard]] const std::optional<Design>& design() const { return design_; }
   [[nodiscard]] const std::optional<Filtering>& filtering() const { return filtering_; }
   [[nodiscard]] Index host_bytes() const { return host_bytes_; }
+  /// Whether only the complete cases are left already.
+  [[nodiscard]] bool has_dropped_gaps() const { return dropped_gaps_.has_value(); }
 
   /// Tells a job on these sources what the preparation means for it.
   void extend(Job& job) const;

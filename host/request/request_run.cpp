@@ -107,7 +107,9 @@ void RequestRun::settle_job() {
   check_neighbourhood(job_);
   check_function(job_);
   if (purpose_ == Purpose::run) memory_.claim(result_info(), job_);
-  if (request_.validate) validator_.emplace(request_, job_, inputs_, files_, memory_.matrices());
+  if (request_.validate)
+    validator_.emplace(request_, job_, batch_ ? batch_->preparations() : std::vector{&inputs_.prepared()}, files_,
+                       memory_.matrices());
   job_.reserved_host_bytes = reserved_bytes(writers_.host_budget);
 }
 
@@ -192,7 +194,8 @@ Report RequestRun::compute(const Sinks& sinks) {
   }
   memory_.finish(runtime_);
   if (request_.release) runtime_.release(timeline_);
-  for (const std::string& warning : inputs_.prepared().count_gaps(report)) warn(warning);
+  for (const std::string& warning : batch_ ? batch_->count_gaps(report) : inputs_.prepared().count_gaps(report))
+    warn(warning);
   for (const std::string& warning : report.warnings) warn(warning);
   report.warnings = warnings_;
   complete(report.plan);

@@ -36,15 +36,6 @@ std::shared_ptr<const Source> read_back(const Input& matrix) {
   return matrix.data != nullptr ? host_array(matrix, "the result") : nullptr;
 }
 
-Members on_host(const Members& members, bool symmetric) {
-  std::vector<Series> all = members.series();
-  for (Series& series : all) {
-    series.sides[0] = readable_on_host(series.sides[0]);
-    series.sides[1] = symmetric ? series.sides[0] : readable_on_host(series.sides[1]);
-  }
-  return {std::move(all), members.windows(), members.mean()};
-}
-
 Validation validate_matrices(const Job& job, const reference::Effort& effort, const reference::Written& written) {
   if (job.stacked == 0) return reference::validate_written(job, effort, written);
   reference::StackValidator validator(job, effort);
@@ -56,19 +47,27 @@ Index share_of(Index host_budget) { return std::min(reference::Effort{}.memory_b
 
 }  // namespace
 
-Validator::Validator(const Request& request, const Job& job, const Inputs& inputs, const FileSet& files,
-                     const std::optional<Outputs>& matrices)
+Validator::Validator(const Request& request, const Job& job, const std::vector<const PreparedInputs*>& preparations,
+                     const FileSet& files, const std::optional<Outputs>& matrices)
     : job_(job),
       files_(files),
       matrices_(matrices),
       effort_{.coverage = request.validate.value_or(Coverage::sample)},
       watches_((job.in_bands() || job.reduces()) && !(all_can_be_read_back(files) && has_usual_fields(job))) {
   if (job.members == nullptr) {
-    host_inputs_ = reference_inputs_.emplace(request.preparation, inputs.prepared()).sides();
+    host_inputs_ = reference_inputs_.emplace_back(request.preparation, *preparations.front()).sides();
   } else {
     host_inputs_[0] = readable_on_host(borrowed(*job.left));
     host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(borrowed(*job.right));
-    job_.members = &host_members_.emplace(on_host(*job.members, job.symmetric));
+    std::vector<Series> all = job.members->series();
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      SourcePair& sides = all[index].sides;
+      if (preparations[index] != nullptr)
+        sides = reference_inputs_.emplace_back(request.preparation, *preparations[index]).sides();
+      sides[0] = readable_on_host(sides[0]);
+      sides[1] = job.symmetric ? sides[0] : readable_on_host(sides[1]);
+    }
+    job_.members = &host_members_.emplace(std::move(all), job.members->windows(), job.members->mean());
   }
   job_.left = host_inputs_[0].get();
   job_.right = host_inputs_[1].get();
@@ -95,8 +94,9 @@ void Validator::connect(const WriterResources& resources, Sinks& sinks) {
 }
 
 Validation Validator::finish() {
-  if (const std::string fault = reference_inputs_ ? reference_inputs_->audit() : ""; !fault.empty()) {
-    return {.passed = false, .summary = "validation failed: " + fault};
+  for (const ReferenceInputs& inputs : reference_inputs_) {
+    const std::string fault = inputs.audit();
+    if (!fault.empty()) return {.passed = false, .summary = "validation failed: " + fault};
   }
   Validation found;
   if (stack_) found = stack_->finish();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "reference/validate.hpp"
@@ -14,9 +15,10 @@ namespace corr {
 /// Checks binary files from their own bytes, matrices in memory where they lie, and all other results on their way.
 class Validator {
  public:
-  /// The request, the inputs and the files must outlive it. The job is as it will run.
-  Validator(const Request& request, const Job& job, const Inputs& inputs, const FileSet& files,
-            const std::optional<Outputs>& matrices);
+  /// The request, the inputs and the files must outlive it. The job is as it will run, and has one preparation, or
+  /// BatchInputs::preparations.
+  Validator(const Request& request, const Job& job, const std::vector<const PreparedInputs*>& preparations,
+            const FileSet& files, const std::optional<Outputs>& matrices);
 
   /// What it holds during the run.
   [[nodiscard]] Index buffer_bytes(const WriterResources& resources) const;
@@ -28,7 +30,7 @@ class Validator {
   [[nodiscard]] Validation check_files() const;
   [[nodiscard]] Validation check_memory() const;
 
-  std::optional<ReferenceInputs> reference_inputs_;
+  std::deque<ReferenceInputs> reference_inputs_;
   SourcePair host_inputs_;
   std::optional<Members> host_members_;
   Job job_;

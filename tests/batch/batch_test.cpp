@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <corr/corr.hpp>
+#include <corr/option_table.hpp>
 #include <cstring>
 #include <list>
 #include <random>
@@ -144,6 +145,51 @@ TEST_P(Batches, KernelsTakeWindowsAndMeans) {
   run({.input = one, .batch = {.window = 30, .mean = Mean::r}});
   run({.input = place(stack), .batch = {.mean = Mean::fisher_z}});
   run({.input = place(stack), .options = {.fisher_z = true}, .upper = true, .batch = {.mean = Mean::fisher_z}});
+}
+
+TEST_P(Batches, KernelsTakeWeightsAndQueries) {
+  const Stack<float> stack(3, 45, 40, 0.01);
+  std::vector<double> weights(40);
+  for (int k = 0; double& weight : weights) weight = std::exp(3 * std::sin(k++));
+  const Input one = place(stack).member(0);
+  for (const Method method : {Method::pearson, Method::cosine, Method::covariance}) {
+    Request request{.input = one, .options = {.method = method, .min_overlap = 4}, .batch = {.window = 16, .step = 5}};
+    for (const double half_life : {6.0, 0.5}) {
+      request.preparation.half_life = half_life;
+      run(request, true);
+    }
+    request.preparation = {};
+    request.preparation.weights = Input(MatrixView<const double>{weights.data(), 1, 40});
+    run(request, true);
+    request.input = place(stack);
+    request.batch = {.mean = Mean::r};
+    run(request);
+  }
+  Request query{.input = place(stack)};
+  set_option(query, "query", "2,7,30-36");
+  EXPECT_EQ(run(query, true).constant_rows, 1);
+  query.batch.mean = Mean::fisher_z;
+  run(query);
+}
+
+TEST_P(Batches, AMeanFeedsSelectionsWithinSmallBudgets) {
+  const Stack<float> stack(3, 330, 16, 0.001);
+  const Index gaps = std::ranges::count_if(stack.values, [](float value) { return std::isnan(value); });
+  const Resources budgets{.gpu_memory = 512 * kib, .host_memory = 2 * mib, .threads = 2};
+  Engine engine(budgets);
+  for (const Selection& selection : {Selection{.top_k = 3}, Selection{.threshold = 0.6}, Selection{.density = 0.01}}) {
+    EdgeList edges;
+    const Report report = engine.run(aimed({.input = place(stack),
+                                            .selection = selection,
+                                            .memory = {.edges = &edges},
+                                            .validate = Coverage::sample,
+                                            .batch = {.mean = Mean::fisher_z}}));
+    EXPECT_GT(report.plan.tiles, 1);
+    EXPECT_GT(report.edges, 0);
+    EXPECT_EQ(report.edges, std::ssize(edges));
+    EXPECT_EQ(report.missing_cells, gaps);
+    EXPECT_LE(report.peak_gpu_bytes, budgets.gpu_memory);
+  }
 }
 
 TEST_P(Batches, EveryRuleForGapsHolds) {

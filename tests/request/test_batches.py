@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 STACK = np.random.default_rng(0).normal(size=(5, 6, 30)) + np.sin(np.arange(30))
 EACH = np.array([np.corrcoef(member) for member in STACK])
@@ -117,6 +117,74 @@ def test_a_mean_skips_the_members_in_which_a_pair_is_nan(command):
     np.testing.assert_allclose(pd.read_csv("r.csv", index_col=0), np.nanmean(each, axis=0), atol=1e-12)
     command("-i", *files, "--mean", "r", "--method", "covariance", "-o", "r.npy")
     expect(np.mean([np.cov(member) for member in members], axis=0))
+
+
+@pytest.mark.parametrize("budget", [[], ["--host-memory", "600K"]])
+def test_a_mean_feeds_every_selection(command, budget):
+    x = np.random.default_rng(3).normal(size=(3, 300, 15))
+    x[1, 7, 2] = np.nan
+    np.save("x.npy", x)
+    job = ["-i", "x.npy", "--mean", "fisher-z", "--device", "cpu", "--threads", 2, *budget]
+    mean = fisher_mean([pd.DataFrame(member.T).corr() for member in x])
+    others = mean - np.eye(300)
+    strengths = np.abs(np.triu(others))
+
+    def expect_edges(flags, rows, columns):
+        assert "1 missing cell (first: member 1" in command(*job, *flags.split(), "-o", "e.npy", "--validate")
+        edges = np.load("e.npy")
+        assert edges.dtype.names == ("row", "col", "r")
+        np.testing.assert_array_equal([edges["row"], edges["col"]], [rows, columns])
+        np.testing.assert_allclose(edges["r"], mean[rows, columns], rtol=0, atol=1e-12)
+
+    expect_edges("--threshold 0.1", *np.nonzero(strengths >= 0.1))
+    expect_edges("--within 3", *np.nonzero(np.tril(strengths, 3)))
+    expect_edges("--density 0.02", *np.nonzero(strengths >= np.sort(strengths, None)[-round(0.02 * 300 * 299 / 2)]))
+    expect_edges("--top-k 2", np.arange(300).repeat(2), np.argsort(-np.abs(others))[:, :2].ravel())
+    command(*job, "--summary", "degree,mean", "--threshold", 0.2, "-o", "r.npy", "--validate")
+    expect(np.transpose([(np.abs(others) >= 0.2).sum(1), others.sum(1) / 299]))
+
+
+def test_a_query_of_a_mean_has_its_own_pairs_at_one_and_lists_none(command):
+    np.save("x.npy", STACK)
+    job = ["-i", "x.npy", "--query", "1,4", "--mean", "fisher-z", "--validate"]
+    command(*job, "-o", "r.npy")
+    expect(fisher_mean(EACH)[[1, 4]])
+    command(*job, "--top-k", 1, "-o", "e.npy")
+    assert list(np.load("e.npy")["col"]) == list((fisher_mean(EACH) - np.eye(6))[[1, 4]].argmax(1))
+
+
+def test_weights_stay_with_their_observations_in_windows(command):
+    weights = np.random.default_rng(4).uniform(0.1, 2, 30)
+    np.save("x.npy", STACK[0])
+    np.save("w.npy", weights)
+    job = ["-i", "x.npy", "--method", "covariance", "--window", 12, "--step", 6, "-o", "r.npy", "--validate"]
+    windows = [slice(start, start + 12) for start in (0, 6, 12, 18)]
+    command(*job, "--weights", "w.npy")
+    expect([np.cov(STACK[0][:, window], aweights=weights[window]) for window in windows])
+    command(*job, "--half-life", 4)
+    expect([np.cov(STACK[0][:, window], aweights=2 ** (np.arange(12) / 4)) for window in windows])
+
+
+def test_regression_is_of_each_member_and_of_a_whole_series_before_its_windows(command):
+    residuals = signal.detrend(STACK)
+    np.save("x.npy", STACK)
+    command("-i", "x.npy", "--detrend", 1, "-o", "r.npy", "--p-values", "p.npy", "--upper", "--validate")
+    r = np.array([np.corrcoef(member)[np.triu_indices(6, 1)] for member in residuals])
+    expect(r)
+    expect(2 * stats.t.sf(np.abs(r) * np.sqrt(27 / (1 - r**2)), 27), "p.npy")
+    np.save("x.npy", STACK[0])
+    command("-i", "x.npy", "--detrend", 1, "--window", 20, "--step", 10, "-o", "r.npy", "--validate")
+    expect([np.corrcoef(residuals[0][:, start : start + 20]) for start in (0, 10)])
+
+
+def test_warnings_count_filled_gaps_and_flat_variables_in_all_members(command):
+    members = STACK[:3].copy()
+    members[1:, 0, 4] = np.nan
+    members[:, 2, :20] = 0
+    said = command("-i", *save_each(members), "--missing", "mean", "--method", "bicor", "-o", "r.npy")
+    assert "s1.npy has 1 missing cell, filled" in said
+    assert "in 1 more member too" in said
+    assert "3 variables with a MAD of 0" in said
 
 
 def test_the_least_budget_that_a_refusal_names_is_enough_and_is_kept(command):
