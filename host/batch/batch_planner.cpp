@@ -67,6 +67,7 @@ class BatchPlanner {
     Job job = job_;
     job.reserved_host_bytes += plan.plan.executor_bytes + plan.plan.backend_bytes;
     if (averages_ && !job.gpu_outputs) job.delivery = Delivery::blocks;
+    if (averages_) job.function = {};
     job.selection = {};
     return job;
   }

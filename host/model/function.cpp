@@ -128,7 +128,9 @@ std::vector<double> powers_to_try(const MatrixFunction& function) {
 
 bool holds_matrix(const Job& job) {
   const bool averages = job.members != nullptr && job.stacked == 0;
-  return job.function.repair || job.function.partial || (averages && has_function(job));
+  // Only on their way to the reducers do a mean's tiles pass an epilogue.
+  const bool by_epilogue = job.reduces() && !job.function.tom && !surveys_matrix(job);
+  return job.function.repair || job.function.partial || (averages && has_function(job) && !by_epilogue);
 }
 
 math::ValueMap adjacency_map(const Job& job) {

@@ -77,6 +77,7 @@ MemberJob Members::job(const Job& batch, Index member, const Tile& tile) const {
   job.regressors = series.regressors;
   if (job.missing == Missing::error) job.missing = Missing::propagate;
   job.fisher_z = batch.fisher_z && !mean_;
+  if (mean_) job.function = {};
   job.delivery = Delivery::blocks;
   job.selection = {};
   job.gpu_outputs.reset();
