@@ -21,3 +21,30 @@ target_link_libraries(fuzz_table PRIVATE fuzz_base ZLIB::ZLIB Threads::Threads)
 
 add_executable(fuzz_npy npy_fuzzer.cpp ${host}/formats/array/npy.cpp ${host}/formats/array/array_layout.cpp)
 target_link_libraries(fuzz_npy PRIVATE fuzz_base)
+
+set(reading_needs core/heartbeat core/host_memory core/memory_meter core/text core/thread_pool core/timeline
+                  files/file_version files/input_file files/paths source/source formats/array/array_layout
+                  formats/reading/allowance formats/reading/described_source formats/reading/inflater
+                  formats/reading/text_lines formats/table/byte_stream formats/table/decoding)
+list(TRANSFORM reading_needs REPLACE .+ ${host}/\\0.cpp)
+add_library(fuzz_reading STATIC ${reading_needs})
+target_include_directories(fuzz_reading PUBLIC ${PROJECT_SOURCE_DIR}/kernels)
+target_link_libraries(fuzz_reading PUBLIC fuzz_base ZLIB::ZLIB Threads::Threads)
+
+# The target fuzz_<name>, of <name>_fuzzer.cpp and the given sources under host/.
+function(corr_add_reader_fuzzer name)
+  list(TRANSFORM ARGN REPLACE .+ ${host}/\\0.cpp OUTPUT_VARIABLE sources)
+  add_executable(fuzz_${name} ${name}_fuzzer.cpp ${sources})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_reading)
+endfunction()
+
+corr_add_reader_fuzzer(plink formats/plink/bed_file formats/plink/plink_format formats/plink/region)
+corr_add_reader_fuzzer(market formats/matrix_market/market_body formats/matrix_market/market_header
+                       formats/matrix_market/market_matrix formats/table/numbers formats/table/words core/machine
+                       core/control_groups source/sparse_matrix source/sparse_source)
+if(CORR_WITH_IMAGES)
+  corr_add_reader_fuzzer(image formats/array/array_file formats/array/bin formats/array/npy formats/brain/cifti_xml
+                         formats/brain/image_file formats/brain/nifti_header formats/brain/nifti_source
+                         formats/brain/open_image formats/brain/voxel_choice formats/brain/voxel_file)
+  target_link_libraries(fuzz_image PRIVATE ${CORR_PUGIXML_LIBRARY})
+endif()

@@ -39,6 +39,19 @@ struct BrainModel {
   Index numbers_each;
 };
 
+/// What each of a model's numbers stays below: the size of its surface or its volume. -1 where the XML has none.
+std::array<Index, 3> extent_of(const BrainModel& model) {
+  std::vector<std::string_view> lengths;
+  const pugi::xml_node volume = model.element.parent().child("Volume");
+  split_words(model.numbers_each == 1 ? model.element.attribute("SurfaceNumberOfVertices").value()
+                                      : volume.attribute("VolumeDimensions").value(),
+              ", ", lengths);
+  lengths.resize(3);
+  std::array<Index, 3> extent{};
+  std::ranges::transform(lengths, extent.begin(), [](auto length) { return whole_number(length).value_or(-1); });
+  return extent;
+}
+
 /// In the order of their rows.
 std::vector<BrainModel> brain_models_of(pugi::xml_node map) {
   std::vector<BrainModel> models;
@@ -124,10 +137,15 @@ class CiftiParser {
       refuse(fmt::format("gives {} {} from {} on, but lists {} from {} on", quoted_excerpt(structure),
                          counted(model.count, "place"), model.offset, listed, names.size()));
     }
+    const std::array<Index, 3> extent = extent_of(model);
     for (Index place = 0; place < listed; ++place) {
       std::string name(structure);
-      for (const std::string_view number : std::span(numbers).subspan(place * model.numbers_each, model.numbers_each)) {
-        if (whole_number(number).value_or(-1) < 0) refuse(fmt::format("has {} for an index", quoted_excerpt(number)));
+      for (Index axis = 0; axis < model.numbers_each; ++axis) {
+        const std::string_view number = numbers[place * model.numbers_each + axis];
+        if (!Range{0, extent.at(axis)}.contains(whole_number(number).value_or(-1))) {
+          refuse(fmt::format("gives {} the index {}, which its surface or volume does not have",
+                             quoted_excerpt(structure), quoted_excerpt(number)));
+        }
         name.append("_").append(number);
       }
       allowance_.add_name(names, std::move(name));

@@ -15,8 +15,10 @@ ImageFile::ImageFile(const std::string& path)
       gzipped_(file_.head(2) == "\x1f\x8b"),
       stream_(gzipped_ ? table::decode(table::open_file(path)) : table::open_file(path)),
       header_(NiftiHeader::parse(stream_->peek(NiftiHeader::longest), path)) {
-  stream_->skip(header_.size());
   check_size();
+  // An image that is 0 outside a small region shrinks further than the limit for tables allows.
+  if (gzipped_) stream_ = table::decode(table::open_file(path), values_ * bytes_of(header_.type()));
+  skip_bytes(header_.size());
   read_extensions();
 }
 

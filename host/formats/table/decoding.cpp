@@ -20,7 +20,8 @@ constexpr std::size_t step_bytes = 64 * kib;
 
 class GzipStream : public ByteStream {
  public:
-  explicit GzipStream(std::unique_ptr<ByteStream> packed) : ByteStream(packed->name()), packed_(std::move(packed)) {}
+  GzipStream(std::unique_ptr<ByteStream> packed, Index expected_bytes)
+      : ByteStream(packed->name()), packed_(std::move(packed)), expected_bytes_(expected_bytes) {}
 
  private:
   std::size_t produce(char* out, std::size_t room) override {
@@ -37,7 +38,7 @@ class GzipStream : public ByteStream {
       }
     }
     produced_ += static_cast<Index>(made);
-    if (produced_ > std::max(freely_expanded_bytes, most_expansion * consumed_)) {
+    if (produced_ - expected_bytes_ > std::max(freely_expanded_bytes, most_expansion * consumed_)) {
       throw InputError(
           fmt::format("{}: it expands to over {} and {} times its size, which is the limit; if that "
                       "is right, gunzip it first",
@@ -75,6 +76,7 @@ class GzipStream : public ByteStream {
   }
 
   std::unique_ptr<ByteStream> packed_;
+  Index expected_bytes_;
   std::unique_ptr<Inflater> inflater_ = Inflater::make(Inflater::Wrapper::gzip);
   bool in_member_ = true;
   bool is_bgzip_ = false;
@@ -133,8 +135,8 @@ constexpr std::array<Mark, 5> marks{{{"\xEF\xBB\xBF"sv, nullptr},
 
 }  // namespace
 
-std::unique_ptr<ByteStream> decode(std::unique_ptr<ByteStream> bytes) {
-  if (bytes->peek(2) == "\x1F\x8B") bytes = std::make_unique<GzipStream>(std::move(bytes));
+std::unique_ptr<ByteStream> decode(std::unique_ptr<ByteStream> bytes, Index expected_bytes) {
+  if (bytes->peek(2) == "\x1F\x8B") bytes = std::make_unique<GzipStream>(std::move(bytes), expected_bytes);
   for (const Mark& mark : marks) {
     if (bytes->peek(mark.bytes.size()) != mark.bytes) continue;
     bytes->skip(mark.bytes.size());
