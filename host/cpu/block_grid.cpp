@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/encodings.hpp"
+
 namespace corr::cpu {
 namespace {
 
@@ -9,9 +11,10 @@ namespace {
 /// in the cache. Without a product, small blocks cost nothing and balance better.
 Index largest_side(const Job& job) {
   if (!traits_of(job.method).moment) return 128;
-  // A narrow band along the diagonal would fill little of a large block.
+  // A narrow band along the diagonal would fill little of a large block. Counting bits copies little, so its blocks
+  // can be smaller still.
   const std::optional<Within>& within = job.selection.within;
-  if (within && (within->bases || within->distance < 512)) return 192;
+  if (within && (within->bases || within->distance < 512)) return sums_genotypes(job) ? 48 : 192;
   return job.observations() < 768 ? 384 : 768;
 }
 

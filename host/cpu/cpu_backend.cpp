@@ -186,7 +186,8 @@ class CpuBackend final : public Backend {
   void compute(const PairBlock<T>& block) const {
     const Index pairs = block.diagonal ? block.r.rows * (block.r.rows + 1) / 2 : block.r.rows * block.r.columns;
     const auto timer = timeline_.measure(Phase::multiply, 2 * pairs * block.observations);
-    if (block.gaps || job_.counts) parts_.store.count_shared(block.left, block.right, block.n);
+    const bool needs_shared = block.gaps ? !parts_.store.keeps_genotypes() : job_.counts;
+    if (needs_shared) parts_.store.count_shared(block.left, block.right, block.n);
     parts_.method->compute(block);
     apply_epilogue(job_, block);
   }

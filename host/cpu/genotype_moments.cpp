@@ -2,6 +2,7 @@
 #include <array>
 
 #include "cpu/genotype_bits.hpp"
+#include "cpu/genotype_strips.hpp"
 #include "cpu/pair_method.hpp"
 #include "cpu/vectorized.hpp"
 #include "math/integer_sums.hpp"
@@ -9,74 +10,29 @@
 namespace corr::cpu {
 namespace {
 
-/// A strip of partners lies side by side in vectors, one in each lane, so that no sum has to be added across lanes.
-constexpr Index strip_partners = 16;
 /// So many words of a strip stay in the first-level cache while the left rows pass.
 constexpr Index strip_words = 64;
 /// So many left rows repay the packing of a strip.
 constexpr Index rows_per_packing = 192;
 
-using PartnerWords = std::array<Word, strip_partners>;
-
-/// The same 64 observations of each partner.
-struct alignas(64) StripWord {
-  PartnerWords homozygous;
-  PartnerWords negative;
-  PartnerWords uncalled;
-};
-
 /// Of genotypes less 1, whose squares are 0 or 1.
 struct GenotypeTotals {
-  Index homozygous;
-  Index negative;
-
-  [[nodiscard]] math::IntegerRowSums less(Word lost_homozygous, Word lost_negative) const {
-    const Index squares = homozygous - static_cast<Index>(lost_homozygous);
-    const Index values = squares - 2 * (negative - static_cast<Index>(lost_negative));
-    return {static_cast<double>(values), static_cast<double>(squares), 1};
-  }
+  Word homozygous;
+  Word negative;
 };
 
-/// Counts of observations, for one left row with each partner. What is `lost` lies in the other row's gaps.
-struct alignas(64) StripCounts {
-  PartnerWords both_homozygous;
-  PartnerWords opposite;
-  PartnerWords left_lost_homozygous;
-  PartnerWords left_lost_negative;
-  PartnerWords right_lost_homozygous;
-  PartnerWords right_lost_negative;
-};
+/// A count fits 32 bits, from which AVX2 converts whole vectors.
+double count_as_double(Word count) { return static_cast<std::int32_t>(count); }
 
-struct GenotypeRow {
-  const Word* homozygous;
-  const Word* negative;
-  const Word* called;
-};
-
-template <bool Gaps>
-void count_strip(GenotypeRow left, Range words, const StripWord* strip, StripCounts* totals) {
-  const auto ones = [](Word word) { return static_cast<Word>(std::popcount(word)); };
-  // A copy, which the compiler can keep in registers.
-  StripCounts counts = *totals;
-  for (Index word = words.begin; word < words.end; ++word, ++strip) {
-    const Word homozygous = left.homozygous[word];
-    const Word negative = left.negative[word];
-    const Word uncalled = ~left.called[word];
-#pragma omp simd
-    for (Index j = 0; j < strip_partners; ++j) {
-      const Word both = homozygous & strip->homozygous[j];
-      counts.both_homozygous[j] += ones(both);
-      counts.opposite[j] += ones(both & (negative ^ strip->negative[j]));
-      if constexpr (Gaps) {
-        counts.left_lost_homozygous[j] += ones(homozygous & strip->uncalled[j]);
-        counts.left_lost_negative[j] += ones(negative & strip->uncalled[j]);
-        counts.right_lost_homozygous[j] += ones(uncalled & strip->homozygous[j]);
-        counts.right_lost_negative[j] += ones(uncalled & strip->negative[j]);
-      }
-    }
-  }
-  *totals = counts;
+math::IntegerRowSums sums_of(Word homozygous, Word negative) {
+  return {count_as_double(homozygous) - 2 * count_as_double(negative), count_as_double(homozygous), 1};
 }
+
+/// The rows' own counts, for each partner of a strip.
+struct StripTotals {
+  PartnerWords homozygous;
+  PartnerWords negative;
+};
 
 GenotypeTotals split_line(const void* line, Index observations, Word* homozygous, Word* negative) {
   GenotypeTotals totals{};
@@ -91,6 +47,7 @@ GenotypeTotals split_line(const void* line, Index observations, Word* homozygous
 }
 
 /// Pearson, covariance and cosine of genotypes that the store keeps packed. Every sum is a count of bits, and exact.
+/// A block with gaps gets its n from the same pass.
 template <class T>
 class GenotypeMoments final : public PairMethod<T> {
  public:
@@ -117,7 +74,8 @@ class GenotypeMoments final : public PairMethod<T> {
       for (Index group = 0; group < all_rows.pieces(rows_per_packing); ++group) {
         const Range rows = all_rows.piece(group, rows_per_packing);
         count(block, rows, partners);
-        vectorized<finish>(this, &block, rows, partners);
+        moment_ == math::Moment::pearson ? vectorized<finish<true>>(this, &block, rows, partners)
+                                         : vectorized<finish<false>>(this, &block, rows, partners);
       }
     }
   }
@@ -125,6 +83,10 @@ class GenotypeMoments final : public PairMethod<T> {
  private:
   [[nodiscard]] GenotypeRow row_at(Index place) const {
     return {bits_[place], bits_[place] + store_.words(), store_.presence(place)};
+  }
+
+  static Range places_of(const PairBlock<T>& block, Range partners) {
+    return {block.right.begin + partners.begin, block.right.begin + partners.end};
   }
 
   /// The lanes past the last partner repeat it.
@@ -135,7 +97,7 @@ class GenotypeMoments final : public PairMethod<T> {
         StripWord& packed = strip[word - words.begin];
         packed.homozygous[j] = row.homozygous[word];
         packed.negative[j] = row.negative[word];
-        packed.uncalled[j] = ~row.called[word];
+        packed.called[j] = row.called[word];
       }
     }
   }
@@ -145,7 +107,7 @@ class GenotypeMoments final : public PairMethod<T> {
     StripWord* strip = strips_[block.worker];
     StripCounts* counts = counts_[block.worker];
     std::fill_n(counts, rows.size(), StripCounts{});
-    const Range places{block.right.begin + partners.begin, block.right.begin + partners.end};
+    const Range places = places_of(block, partners);
     const bool partners_have_gaps = store_.any_gaps(places);
     const Range all_words{0, store_.words()};
     for (Index piece = 0; piece < all_words.pieces(strip_words); ++piece) {
@@ -154,31 +116,54 @@ class GenotypeMoments final : public PairMethod<T> {
       pack(places, words, strip);
       for (Index i = 0; i < rows.size(); ++i) {
         const Index place = block.left.begin + rows.begin + i;
-        partners_have_gaps || store_.has_gaps(place)
-            ? vectorized_popcount<count_strip<true>>(row_at(place), words, strip, counts + i)
-            : vectorized_popcount<count_strip<false>>(row_at(place), words, strip, counts + i);
+        count_strip(row_at(place), words, strip, partners_have_gaps || store_.has_gaps(place), counts[i]);
       }
     }
   }
 
+  /// Pearson has a copy of its own, without a branch, so that it vectorizes.
+  template <bool Pearson>
   static void finish(const GenotypeMoments* self, const PairBlock<T>* block, Range rows, Range partners) {
+    const Range places = places_of(*block, partners);
+    const bool partners_have_gaps = self->store_.any_gaps(places);
+    StripTotals right{};
+    for (Index j = 0; j < places.size(); ++j) {
+      right.homozygous[j] = self->totals_[places.begin + j]->homozygous;
+      right.negative[j] = self->totals_[places.begin + j]->negative;
+    }
     for (Index i = rows.begin; i < rows.end; ++i) {
-      const StripCounts& counts = self->counts_[block->worker][i - rows.begin];
-      for (Index j = std::max(partners.begin, block->first_partner(i)); j < partners.end; ++j) {
-        const math::PairValue value = self->value_of(block->left.begin + i, block->right.begin + j, block->shared(i, j),
-                                                     counts, j - partners.begin);
-        block->r.row(i)[j] = math::result_of<T>(value, self->moment_, block->diagonal && i == j);
+      const Index place = block->left.begin + i;
+      StripCounts& counts = self->counts_[block->worker][i - rows.begin];
+      if (!partners_have_gaps && !self->store_.has_gaps(place)) counts.both_called.fill(block->observations);
+      const auto values =
+          self->values_of(*self->totals_[place], right, counts, Pearson ? math::Moment::pearson : self->moment_,
+                          block->diagonal ? i - partners.begin : -1);
+      const Range wanted{std::max(partners.begin, block->first_partner(i)), partners.end};
+      for (Index j = wanted.begin; j < wanted.end; ++j) block->r.row(i)[j] = values[j - partners.begin];
+      for (Index j = wanted.begin; j < wanted.end && block->gaps; ++j) {
+        block->n.row(i)[j] = static_cast<std::int32_t>(counts.both_called[j - partners.begin]);
+        if (block->diagonal) block->n.row(j)[i] = block->n.row(i)[j];
       }
     }
   }
 
-  [[nodiscard]] math::PairValue value_of(Index left, Index right, Index n, const StripCounts& counts, Index j) const {
-    if (n < least_shared_) return {};
-    const Index products = static_cast<Index>(counts.both_homozygous[j]) - 2 * static_cast<Index>(counts.opposite[j]);
-    return math::integer_pair(static_cast<double>(n),
-                              totals_[left]->less(counts.left_lost_homozygous[j], counts.left_lost_negative[j]),
-                              totals_[right]->less(counts.right_lost_homozygous[j], counts.right_lost_negative[j]),
-                              static_cast<double>(products), moment_);
+  /// `own_lane` is that of the left row itself, if the strip has it.
+  [[nodiscard]] std::array<T, strip_partners> values_of(GenotypeTotals left, const StripTotals& right,
+                                                        const StripCounts& counts, math::Moment moment,
+                                                        Index own_lane) const {
+    const auto least = static_cast<double>(least_shared_);
+    std::array<T, strip_partners> values;
+    for (Index j = 0; j < strip_partners; ++j) {
+      const double n = count_as_double(counts.both_called[j]);
+      const math::PairValue value = math::integer_pair(
+          n, sums_of(left.homozygous - counts.left_lost_homozygous[j], left.negative - counts.left_lost_negative[j]),
+          sums_of(right.homozygous[j] - counts.right_lost_homozygous[j],
+                  right.negative[j] - counts.right_lost_negative[j]),
+          sums_of(counts.both_homozygous[j], counts.opposite[j]).values, moment);
+      const T result = math::result_of<T>(value, moment, j == own_lane);
+      values[j] = n < least ? static_cast<T>(math::not_a_number) : result;
+    }
+    return values;
   }
 
   const Job& job_;
