@@ -1,10 +1,13 @@
 // Times a warm engine for run.py: one JSON request on each line of standard input, one reply on standard output.
 // It stays alive between requests, so that a whole run pays the GPU's start-up once.
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <chrono>
 #include <corr/corr.hpp>
 #include <corr/names.hpp>
+#include <corr/sparse.hpp>
 #include <cstring>
 #include <fstream>
 #include <iostream>
@@ -329,6 +332,39 @@ std::vector<double> time_selection(Engine& engine, const Input& x, const Options
   return times;
 }
 
+/// The input is SciPy's three arrays of a CSR matrix of observations x variables, one after the other.
+std::vector<double> time_sparse(Engine& engine, const Options& options, const Json& request) {
+  std::ifstream file(request.at("input").get<std::string>(), std::ios::binary);
+  const auto next_array = [&]<class T>(T, Index count) {
+    Matrix<T> array(1, count);
+    if (!file.read(reinterpret_cast<char*>(array.data()), count * Index{sizeof(T)})) throw InputError("cannot read");
+    return array;
+  };
+  SparseInput x{request.at("rows"), request.at("columns"), true, request.at("entries")};
+  const auto starts = next_array(Index{}, x.columns + 1);
+  const auto indices = next_array(std::int32_t{}, x.entries);
+  const auto values = next_array(float{}, x.entries);
+  x.starts = {starts.data(), ElementType::i64};
+  x.indices = {indices.data(), ElementType::i32};
+  x.values = {values.data(), ElementType::f32};
+  Matrix<float> r;
+  std::vector<double> times = repeat(request, r, [&] {
+    Matrix<float> fresh(x.rows, x.rows);
+    Request job{.input = named_sparse(x, "x"), .options = options};
+    job.memory.matrices = [&](const ResultInfo&) { return Outputs(fresh.view()); };
+    engine.run(job);
+    return fresh;
+  });
+  write_sample(request, r);
+  return times;
+}
+
+Index peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * kib;
+}
+
 Json answer(Engine& engine, const Json& request) {
   const Options options{.method = named<Method>(request.at("method")),
                         .device = named<Device>(request.at("device")),
@@ -336,6 +372,7 @@ Json answer(Engine& engine, const Json& request) {
   const bool selects = selection_of(request).has_value();
   Json reply;
   const auto time = [&]<class T>(T) {
+    if (request.contains("entries")) return time_sparse(engine, options, request);
     const Placed<T> stored(read_input<T>(request), request.at("place"));
     const MatrixView<T> x = request.at("by") == "columns" ? stored.view().transposed() : stored.view();
     if (selects) return time_selection(engine, x, options, request);
@@ -351,6 +388,7 @@ Json answer(Engine& engine, const Json& request) {
   reply["device"] = name_of(report.device);
   reply["math"] = report.math;
   reply["edges"] = report.edges;
+  reply["peak_resident_bytes"] = peak_resident_bytes();
   for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
     reply["phases"][std::string(phase_names[phase])] = report.phases[phase].ms;
   }

@@ -78,9 +78,12 @@ class Bench:
 
     def command(self, recipe: Recipe, output: Path, *flags: object) -> tuple[Timing, dict[str, Any]]:
         """Runs the corr program once, and gives its time as a whole process and its report."""
+        return self.command_on(self.data(recipe).path, output, *flags)
+
+    def command_on(self, path: Path, output: Path, *flags: object) -> tuple[Timing, dict[str, Any]]:
         report_path = self.folder / "report.json"
         output.unlink(missing_ok=True)
-        files = ["--input", self.data(recipe).path, "--out", output, "--report", report_path]
+        files = ["--input", path, "--out", output, "--report", report_path]
         ms, _ = run_process([self.program, *files, "--quiet", *flags])
         report = json.loads(report_path.read_text())
         report_path.unlink()

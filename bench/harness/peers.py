@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import shutil
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -18,6 +19,12 @@ def library(name: str) -> Any:
     if importlib.util.find_spec(name) is None:
         raise Skipped(f"needs the Python package {name}")
     return importlib.import_module(name)
+
+
+def program(name: str) -> str:
+    if shutil.which(name) is None:
+        raise Skipped(f"needs the program {name}")
+    return name
 
 
 def to_gpu(x: Array) -> Any:
