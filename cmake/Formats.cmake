@@ -1,6 +1,7 @@
 # The libraries behind the fields' own files. Each is optional: without it, opening such a file says what is missing.
 # None of them is a shared library that corr links, so none slows its start.
 option(CORR_HDF5 "Read .h5 and .h5ad files if HDF5 is there" ON)
+option(CORR_LZF "Read HDF5 files that h5py compressed with LZF if liblzf is there" ON)
 option(CORR_IMAGES "Read and write NIfTI and CIFTI if niftilib and pugixml are there" ON)
 option(CORR_ISAL "Inflate with ISA-L instead of zlib if it is there" ON)
 
@@ -27,6 +28,7 @@ function(corr_find_lazy_library name header)
 endfunction()
 
 corr_find_lazy_library(hdf5 hdf5.h hdf5_serial hdf5)
+corr_find_lazy_library(lzf liblzf/lzf.h lzf)
 corr_find_lazy_library(isal isa-l/igzip_lib.h isal)
 
 # Of niftilib, corr needs only the headers' layouts.
@@ -50,6 +52,10 @@ function(corr_fit_format_sources list_name)
     list(FILTER users INCLUDE REGEX ${hdf5_pattern})
     set_source_files_properties(${users} PROPERTIES COMPILE_OPTIONS -idirafter${CORR_HDF5_INCLUDE_DIR}
                                                     COMPILE_DEFINITIONS CORR_HDF5_FILE="${CORR_HDF5_FILE}")
+    if(CORR_LZF_FILE)
+      set_property(SOURCE ${users} APPEND PROPERTY COMPILE_OPTIONS -idirafter${CORR_LZF_INCLUDE_DIR})
+      set_property(SOURCE ${users} APPEND PROPERTY COMPILE_DEFINITIONS CORR_LZF_FILE="${CORR_LZF_FILE}")
+    endif()
   else()
     list(FILTER sources EXCLUDE REGEX ${hdf5_pattern})
     list(APPEND missing CORR_WITHOUT_HDF5)

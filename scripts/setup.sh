@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 
 build_packages=(build-essential cmake ninja-build libopenblas-dev libfmt-dev libeigen3-dev libboost-dev libcli11-dev
   nlohmann-json3-dev zlib1g-dev libpng-dev libstb-dev fonts-dejavu-core
-  libhdf5-dev libisal-dev libnifti2-dev libpugixml-dev)
+  libhdf5-dev libisal-dev liblzf-dev libnifti2-dev libpugixml-dev)
 test_packages=(libgtest-dev libgmock-dev python3-dev python3-venv git libopenblas0-serial libopenblas0-openmp)
 test_packages+=(r-base-dev r-cran-cpp11 r-cran-jsonlite r-cran-matrix r-cran-testthat r-cran-wgcna)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck r-cran-lintr)

@@ -19,7 +19,8 @@ namespace corr::hdf5 {
   EACH(H5Pget_chunk) EACH(H5Pget_nfilters) EACH(H5Pget_filter2) EACH(H5Screate_simple) EACH(H5Sselect_hyperslab) \
   EACH(H5Sget_simple_extent_ndims) EACH(H5Sget_simple_extent_dims) EACH(H5Sget_simple_extent_npoints) EACH(H5Tcreate) \
   EACH(H5Tinsert) EACH(H5Tget_class) EACH(H5Tget_size) EACH(H5Tget_sign) EACH(H5Tget_order) EACH(H5Tget_member_index) \
-  EACH(H5Tget_member_type) EACH(H5Tis_variable_str) EACH(H5Zfilter_avail)
+  EACH(H5Tget_member_type) EACH(H5Tis_variable_str) EACH(H5Zfilter_avail) EACH(H5Zregister) \
+  EACH(H5allocate_memory)
 // clang-format on
 
 /// The functions of libhdf5, which is loaded when the first such file is opened: it brings some thirty other libraries.

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "core/heartbeat.hpp"
+#include "formats/hdf5/lzf_filter.hpp"
 #include "source/memory_source.hpp"
 
 namespace corr::hdf5 {
@@ -213,11 +214,14 @@ std::vector<H5Z_filter_t> Node::filters() const {
     std::size_t no_values = 0;
     ids[index] = h5.check(
         h5->H5Pget_filter2(properties, index, nullptr, &no_values, nullptr, name.size() - 1, name.data(), nullptr));
+    // An h5py in this process may have registered its own, which can also compress.
+    if (ids[index] == lzf_filter && h5->H5Zfilter_avail(lzf_filter) <= 0) register_lzf_filter(h5);
     if (h5->H5Zfilter_avail(ids[index]) > 0) continue;
     refuse(
-        fmt::format("is compressed with '{}', for which HDF5 has no plugin here; save the file with gzip or without "
+        fmt::format("is compressed with '{}', which needs {}; or save the file with gzip or without "
                     "compression, as by anndata's write_h5ad(FILE, compression='gzip')",
-                    printable(name.data())));
+                    printable(name.data()),
+                    ids[index] == lzf_filter ? "a corr built with liblzf-dev" : "its plugin in HDF5_PLUGIN_PATH"));
   }
   return ids;
 }

@@ -142,7 +142,7 @@ std::unique_ptr<Source> open_plink(const Opening& opening) {
   check_bed_size(file, variants.in_file, std::ssize(info.observation_names));
   if (variants.lines.empty()) {
     throw InputError(region ? fmt::format("{}: no variant lies in {}; compare the chromosome and the positions",
-                                          bim_of(path), mention("region", *reading.region))
+                                          bim_of(path), mention("region", printable(*reading.region)))
                             : fmt::format("{}: every position is negative, which excludes its variant", bim_of(path)));
   }
   if (variants.excluded > 0) info.skipped.push_back(counted(variants.excluded, "variant") + " at a negative position");
