@@ -355,7 +355,7 @@ std::vector<double> time_sparse(Engine& engine, const Options& options, const Js
     engine.run(job);
     return fresh;
   });
-  write_sample(request, r);
+  write_sample(request, r.view());
   return times;
 }
 
