@@ -166,7 +166,7 @@ TEST_P(Batches, KernelsTakeWeightsAndQueries) {
     run(request);
   }
   Request query{.input = place(stack)};
-  set_option(query, "query", "2,7,30-36");
+  set_option(query, "query", std::string("2,7,30-36"));
   EXPECT_EQ(run(query, true).constant_rows, 1);
   query.batch.mean = Mean::fisher_z;
   run(query);
