@@ -49,6 +49,11 @@ CORR_API std::span<const Option> resource_options();
 /// Each throws a UsageError that names the option, if there is none such or the value does not suit it.
 CORR_API void set_option(Request& request, std::string_view name, const OptionValue& value);
 CORR_API void set_option(Resources& resources, std::string_view name, const OptionValue& value);
+/// A literal could also convert to Data, as a path, so it would be ambiguous without this.
+template <class Target>
+void set_option(Target& target, std::string_view name, const char* text) {
+  set_option(target, name, OptionValue(std::string(text)));
+}
 
 /// These read the whole of a value, or throw a UsageError that says what was expected.
 /// A size is such as 512M or 1.5G, in powers of 1,024, and a shape such as 5000x300.
