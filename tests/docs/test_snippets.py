@@ -37,7 +37,9 @@ def as_a_reader(samples, build_folder, tmp_path, monkeypatch):
 
 
 def run(place, *command, status=0):
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False, timeout=300
+    )
     assert done.returncode == status, f"{place}\n{done.stdout}"
     return done.stdout
 
@@ -46,11 +48,12 @@ def run_shell(place, script, status=0):
     return run(place, "bash", "-euo", "pipefail", "-c", script, status=status)
 
 
-def parts_of(line):
-    """Its text and its fractions in turn, so that a fraction's last digits may differ."""
-    parts = NUMBER.split(line.rstrip())
-    parts[1::2] = [pytest.approx(float(number), rel=1e-3, abs=0) for number in parts[1::2]]
-    return parts
+def reads_as(printed, shown):
+    """A fraction's last digits may differ between machines."""
+    printed, shown = NUMBER.split(printed.rstrip()), NUMBER.split(shown.rstrip())
+    return printed[::2] == shown[::2] and [*map(float, printed[1::2])] == pytest.approx(
+        [*map(float, shown[1::2])], rel=1e-3, abs=0
+    )
 
 
 def run_console(snippet):
@@ -58,14 +61,10 @@ def run_console(snippet):
     for command, shown in exchanges_of(snippet):
         fails = any(line.startswith("corr: error:") for line in shown)
         output = run_shell(snippet.place, f"! {command}" if fails else command)
-        printed = (NUMBER.split(line.rstrip()) for line in output.splitlines())
-        printed = ([float(part) if at % 2 else part for at, part in enumerate(parts)] for parts in printed)
+        unread = iter(output.splitlines())
         for line in shown:
-            assert parts_of(line) in printed, f"{snippet.place} shows\n{line}\nbut the command printed\n{output}"
-
-
-def run_commands(snippet):
-    run_console(snippet) if snippet.language == "console" else run_shell(snippet.place, snippet.text)
+            found = any(reads_as(printed, line) for printed in unread)
+            assert found, f"{snippet.place} shows\n{line}\nbut the command printed\n{output}"
 
 
 @pages_with("sh", "console", "python")
@@ -75,8 +74,10 @@ def test_commands_and_python(page):
     for snippet in runnable(page, "sh", "console", "python"):
         if snippet.language == "python":
             exec(compile("\n" * snippet.line + snippet.text, page, "exec"), names)
+        elif snippet.language == "console":
+            run_console(snippet)
         else:
-            run_commands(snippet)
+            run_shell(snippet.place, snippet.text)
     if "corr" in names:
         names["corr"].configure()
 
@@ -84,8 +85,6 @@ def test_commands_and_python(page):
 @pages_with("r")
 @pytest.mark.needs_r
 def test_r(page, tmp_path):
-    for snippet in runnable(page, "sh", "console"):
-        run_commands(snippet)
     (tmp_path / "page.R").write_text("\n".join(snippet.text for snippet in runnable(page, "r")))
     run(page.name, "Rscript", "page.R")
 
@@ -103,6 +102,15 @@ def test_cpp(build_folder, tmp_path):
     linked = [f"-L{build_folder}", "-lcorr", f"-Wl,-rpath,{build_folder}"]
     run("compiling", "c++", "-std=c++20", f"-I{ROOT}/host/include", "manual.cpp", *linked, "-o", "manual")
     assert run("running", "./manual").startswith("0.8\n")
+
+
+def test_the_reference_has_every_flag_of_the_help():
+    flags = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", run("help", "corr", "--help"), re.MULTILINE)) - {
+        "--help",
+        "--version",
+    }
+    assert "--top-k" in flags
+    assert flags - set(re.findall(r"--[\w-]+", (ROOT / "docs/command-line.md").read_text())) == set()
 
 
 def test_the_examples_in_the_help():
