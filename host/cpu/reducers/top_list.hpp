@@ -77,9 +77,10 @@ struct TopList {
     head = {bar, vectorized<keep_up_to>(*this, bar)};
   }
 
-  /// Leaves the k strongest, in their order. `order` has room for 2 k, and `copies` for k.
+  /// Leaves the k strongest, in their order. `order` has room for twice math::most_kept(k), and `copies` for k.
   void finish(int k, Graded* order, Entry* copies) const {
-    raise_bar(k, k);
+    // Sorting a few entries too many costs less than quickselect's search for exactly k.
+    raise_bar(k, math::most_kept(k));
     const int size = head.size;
     if (size == 0) return;
     sort_by_grade({order, order + size}, order + size);
@@ -88,8 +89,9 @@ struct TopList {
       while (end < size && order[end].grade == order[first].grade) ++end;
       if (end - first > 1) std::sort(order + first, order + end, before);
     }
-    for (int place = 0; place < size; ++place) copies[place] = get(order[place].place);
-    for (int place = 0; place < size; ++place) put(place, copies[place]);
+    const int kept = head.size = std::min(size, k);
+    for (int place = 0; place < kept; ++place) copies[place] = get(order[place].place);
+    for (int place = 0; place < kept; ++place) put(place, copies[place]);
   }
 
  private:

@@ -28,7 +28,7 @@ class ListKeeper final : public BlockReducer<T> {
         bucket_sizes_(setup.workspace.per_worker<std::int32_t>(setup.block_columns)),
         buckets_(
             setup.workspace.per_worker<std::uint16_t>(job_.symmetric ? setup.block_columns * setup.block_rows : 0)),
-        order_(setup.workspace.per_worker<typename List::Graded>(2 * Index{k_})),
+        order_(setup.workspace.per_worker<typename List::Graded>(2 * Index{math::most_kept(k_)})),
         copies_(setup.workspace.per_worker<Entry>(k_)),
         batches_(setup.workspace.per_worker<KeptPair>(pairs_per_batch)) {
     if (traits_of(job_.method).p_values == math::PValues::in_tile) p_ = for_each_list<double>(setup, plan);
@@ -138,8 +138,9 @@ class ListKeeper final : public BlockReducer<T> {
       for (const Index j : std::span(candidates, count)) buckets[j][sizes[j]++] = static_cast<std::uint16_t>(i);
     }
     for (Index j = 0; j < block.r.columns; ++j) {
-      offer(block.columns.begin + j, sizes[j],
-            [block, j, bucket = buckets[j]](Index c) { return entry_at(block, bucket[c], j, block.rows.begin + bucket[c]); });
+      offer(block.columns.begin + j, sizes[j], [block, j, bucket = buckets[j]](Index c) {
+        return entry_at(block, bucket[c], j, block.rows.begin + bucket[c]);
+      });
     }
   }
 
