@@ -56,10 +56,9 @@ void Call::keep_result(bool tests, bool upper, bool edges_on_gpu) {
   request_.upper = upper;
   if (!request_.selection->summary.empty()) {
     request_.memory.summary = &summary_;
-  } else if (edges_on_gpu) {
-    request_.memory.gpu_edges = [this](Index count) { return edge_arrays(count); };
   } else {
-    request_.memory.edges = &edges_;
+    auto& arrays_for = edges_on_gpu ? request_.memory.gpu_edges : request_.memory.host_edges;
+    arrays_for = [this](Index count) { return edge_arrays(count); };
   }
   request_.listener.starting = [this](const ResultInfo& result) {
     const nb::gil_scoped_acquire gil;
@@ -70,10 +69,6 @@ void Call::keep_result(bool tests, bool upper, bool edges_on_gpu) {
 Report Call::run(Engine& engine) {
   Report report;
   without_gil([&] { report = engine.run(request_); });
-  if (request_.memory.edges != nullptr) {
-    const EdgeArrays arrays = edge_arrays(std::ssize(edges_));
-    without_gil([&] { engine.split_into(arrays, edges_); });
-  }
   if (request_.memory.summary != nullptr) hand_over_summary();
   return report;
 }

@@ -54,7 +54,6 @@ class Call {
   nanobind::dict options_;
   nanobind::object receiver_;
   Request request_;
-  EdgeList edges_;
   Matrix<double> summary_;
   std::vector<BorrowedArray> results_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
