@@ -53,9 +53,12 @@ void DensityAudit::finish(Recomputer* recomputer, Findings& findings) const {
   const Selection& selection = job_.selection;
   const Census census = count(*recomputer);
   const Index wanted = std::llrint(selection.density.value_or(1) * static_cast<double>(census.pairs));
-  if (strongest_unlisted_ && census.maybe_up_to_unlisted <= wanted) report_missing(*strongest_unlisted_, findings);
+  if (strongest_unlisted_ && census.maybe_up_to_unlisted <= wanted) {
+    return report_missing(*strongest_unlisted_, findings);
+  }
   if (weakest_listed_ && census.surely_above_weakest_listed >= wanted) {
-    findings.add_fault(weakest_listed_->place, fmt::format("is listed, but is not among the {} strongest", wanted));
+    return findings.add_fault(weakest_listed_->place,
+                              fmt::format("is listed, but is not among the {} strongest", wanted));
   }
   const bool alone = !selection.top_k && !selection.threshold && !selection.fdr && !selection.max_p;
   if (alone && (listed_ > wanted || listed_ < std::min(wanted, census.surely_of_the_sign))) {

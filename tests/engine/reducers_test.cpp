@@ -141,7 +141,10 @@ class Mapped : public Source {
 TEST_P(EngineTest, ADistanceInBasesStaysOnOneChromosome) {
   const auto x = make_sample(Kind::gaussian, 400, 10);
   const Selection selection{.within = Within{55, true}};
-  Engine cramped(least_budgets({.x = x, .y = x, .selection = Selection{.within = Within{1}}}));
+  Resources budgets = least_budgets({.x = x, .y = x, .selection = Selection{.within = Within{1}}});
+  // Unlike an array's, a source's rows are copied.
+  budgets.host_memory += 16 * kib;
+  Engine cramped(budgets);
   for (const bool symmetric : {true, false}) {
     std::vector<std::pair<Index, Index>> expected;
     for (Index i = 0; i < x.rows; ++i) {

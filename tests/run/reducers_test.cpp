@@ -101,7 +101,8 @@ TEST(Reducers, AFailedTileOfAnyPassLeavesNothingRunning) {
   const Job job = make_job(source, nullptr, {}, &selection);
   Plan plan = plans[0];
   plan.spare_host_bytes = mib;
-  for (Index tile = 1; tile <= 5 * 21; tile += 8) {
+  // The density and the FDR take two passes each over the 21 tiles.
+  for (Index tile = 1; tile <= 4 * 21; tile += 8) {
     LateBackend backend(job, plan);
     backend.failing_tile = tile;
     EXPECT_THROW(execute_late(job, plan, backend, {}), GpuError);
