@@ -67,13 +67,16 @@ with_names <- function(input, observations) {
 
 # Weights, regressors or a mask. The library takes them as a file holds them, with a row for each of R's rows.
 read_companion <- function(x, name) {
-  if (name %in% c("mask", "with_mask") && !are_paths(x)) x <- as.vector(x)
-  if (is.factor(x)) x <- data.frame(x, row.names = names(x))
-  if (is.data.frame(x)) x <- as_indicators(x)
-  if (length(dim(x)) < 2 && is.atomic(x) && !is.character(x)) x <- as.matrix(x)
-  input <- read_input(x, name, by = "rows")
+  input <- read_input(as_table(if (name %in% c("mask", "with_mask")) as.vector(x) else x, name), name, by = "rows")
   if (!is_in_memory(input)) return(input)
   c(input, list(variables = as_utf8(input$variable_names), observations = as_utf8(input$observation_names)))
+}
+
+as_table <- function(x, name) {
+  is_words <- is.factor(x) || (are_paths(x) && length(x) > 1)
+  if (is_words && name == "regress") x <- data.frame(x, row.names = names(x))
+  if (is.data.frame(x)) return(as_indicators(x))
+  if (is.numeric(x) || is.logical(x)) as.matrix(x) else x
 }
 
 # A column of words becomes a column of 0 and 1 for each word. They keep the column's name, so a list picks them all.

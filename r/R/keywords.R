@@ -73,9 +73,15 @@ as_name_list <- function(value, keyword, names, count) {
     value <- which(value)
   }
   check_positions(value, keyword, count %||% .Machine$integer.max)
-  items <- if (length(names) > 0) names[abs(value)] else as.integer(abs(value)) - 1L
+  items <- if (length(names) > 0) names_at(abs(value), keyword, names) else as.integer(abs(value)) - 1L
   if (value[1] < 0) items[1] <- paste0("^", items[1])
   factor(items)
+}
+
+names_at <- function(positions, keyword, names) {
+  shared <- intersect(names[positions], names[-positions])
+  if (length(shared) > 0) abort("usage", keyword, " picks one of several called '", shared[1], "'; use make.unique()")
+  names[positions]
 }
 
 check_positions <- function(positions, keyword, count) {

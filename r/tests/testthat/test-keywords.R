@@ -44,6 +44,8 @@ test_that("variables are picked by name, position or mask", {
   expect_same(cor(unname(x), observations = -(1:5)), stats::cor(unname(x)[-(1:5), ]))
   expect_same(cor(x, query = c(2, 5)), stats::cor(x)[c(2, 5), ])
   expect_error(cor(x, variables = 0:2), "positions from 1 to 8")
+  colnames(x)[2] <- "g1"
+  expect_error(cor(x, variables = 2:4), "one of several called 'g1'")
 })
 
 test_that("vectors and data frames stand in for weights and regressors", {
@@ -54,5 +56,6 @@ test_that("vectors and data frames stand in for weights and regressors", {
   residuals_of <- function(formula) stats::cor(residuals(lm(formula, covariates)))
   expect_same(cor(x, regress = covariates[30:1, ]), residuals_of(x ~ age + batch), 1e-10)
   expect_same(cor(x, regress = covariates, regress_columns = "batch"), residuals_of(x ~ batch), 1e-10)
+  expect_same(cor(x, regress = covariates$batch), residuals_of(x ~ batch), 1e-10)
   expect_same(cor(x, regress = covariates$age), residuals_of(x ~ age), 1e-10)
 })
