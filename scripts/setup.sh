@@ -2,7 +2,7 @@
 # Installs what is missing of the Debian or Ubuntu packages that corr needs.
 #   scripts/setup.sh          to build
 #   scripts/setup.sh test     to test as well; makes .venv for the Python tools
-#   scripts/setup.sh lint     to lint as well
+#   scripts/setup.sh lint     to lint, and to test the R package, as well
 # The GPU backend also needs NVIDIA's CUDA Toolkit, which this leaves to you.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,8 +11,8 @@ build_packages=(build-essential cmake ninja-build libopenblas-dev libfmt-dev lib
   nlohmann-json3-dev zlib1g-dev libpng-dev libstb-dev fonts-dejavu-core
   libhdf5-dev libisal-dev liblzf-dev libnifti2-dev libpugixml-dev)
 test_packages=(libgtest-dev libgmock-dev python3-dev python3-venv git libopenblas0-serial libopenblas0-openmp)
-test_packages+=(r-base-dev r-cran-cpp11 r-cran-jsonlite r-cran-matrix r-cran-testthat r-cran-wgcna)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck r-cran-lintr)
+r_packages=(r-base-dev r-cran-cpp11 r-cran-jsonlite r-cran-matrix r-cran-testthat r-cran-wgcna)
 python_packages=(nanobind scikit-build-core pytest hypothesis numpy scipy pandas "dask[array,distributed]" matplotlib)
 python_packages+=(polars pyarrow xarray nibabel anndata h5py)
 python_lint_packages=(ruff mypy)
@@ -21,7 +21,7 @@ case "${1:-build}" in
   build) packages=("${build_packages[@]}") python_packages=() ;;
   test) packages=("${build_packages[@]}" "${test_packages[@]}") ;;
   lint)
-    packages=("${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}")
+    packages=("${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}" "${r_packages[@]}")
     python_packages+=("${python_lint_packages[@]}")
     ;;
   *) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Checks the R package's tarball against a library that is built already, and runs the manual's R examples.
 #   scripts/test-r.sh [BUILD_FOLDER]     default: build, as scripts/test.sh leaves it
+# scripts/setup.sh lint installs what it needs.
 # The package stays installed in BUILD_FOLDER/r/corrgpu.Rcheck, where bench/run.py finds it.
 set -euo pipefail
 
