@@ -98,6 +98,7 @@ def test_edges_are_a_sparse_matrix(command, out):
     [
         ("", "empty"),
         ("1 2 3\n", "line 1: "),
+        ("x" + 40 * "é", "é...'"),
         (BANNER.replace("real", "complex") + "1 1 1\n1 1 1 0\n", "complex"),
         (BANNER, "ends before"),
         (BANNER + "2 3\n", "line 2: "),
@@ -114,7 +115,7 @@ def test_edges_are_a_sparse_matrix(command, out):
         (BANNER.replace("general", "symmetric") + "2 3 1\n1 1 5\n", "cannot be 2 x 3"),
         (BANNER.replace("coordinate", "array") + "1000000 1000000\n1\n", "cannot hold"),
     ],
-    ids=range(17),
+    ids=lambda text: text[-20:],
 )
 def test_a_damaged_file_is_refused(refused, text, cause):
     Path("x.mtx").write_text(text)

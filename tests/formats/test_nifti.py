@@ -139,7 +139,7 @@ def test_a_map_for_each_summary_keeps_both_orientations(command):
     assert_allclose(maps_in("maps.nii.gz"), [(r >= 0.25).sum(1), r.sum(1) / (len(r) - 1)], atol=5e-5)
     header = nib.load("maps.nii.gz").header
     assert_allclose(header.get_qform(), image.get_qform(), atol=1e-5)
-    assert (header["qform_code"], header["sform_code"], header.get_xyzt_units()) == (1, 4, ("mm", "unknown"))
+    assert (header["qform_code"], header["sform_code"], header.get_xyzt_units()) == (1, 4, ("mm", "sec"))
 
 
 def test_the_grid_travels_through_filters(command):

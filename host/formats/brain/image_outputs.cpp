@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <nifti/nifti1.h>
 
 #include <algorithm>
 #include <corr/names.hpp>
@@ -177,7 +178,6 @@ class MapOutput : public Output, BandSink {
       return cifti_header(*kind_, {CiftiAxis{.map_names = maps.names}, CiftiAxis{geometry_of<BrainMap>(maps.brain)}},
                           {ElementType::f32, places(maps), maps.count()});
     }
-    constexpr int units_of_space = 0x07;
     NiftiHeader header = geometry_of<VoxelGrid>(maps.brain)->header;
     if (maps.count() > std::numeric_limits<std::int16_t>::max()) header.version = 2;
     nifti_2_header& fields = header.fields;
@@ -185,7 +185,8 @@ class MapOutput : public Output, BandSink {
     std::fill_n(fields.dim + 4, 4, 1);
     std::fill_n(fields.pixdim + 4, 4, 1);
     fields.dim[4] = maps.count();
-    fields.xyzt_units &= units_of_space;
+    // Workbench warns of a fourth axis that has no unit of time.
+    fields.xyzt_units = XYZT_TO_SPACE(fields.xyzt_units) | NIFTI_UNITS_SEC;
     fields.intent_code = 0;
     return header.bytes_for(ElementType::f32);
   }

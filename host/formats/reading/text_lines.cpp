@@ -57,7 +57,9 @@ std::optional<Index> whole_number(std::string_view text) {
 }
 
 std::string quoted_excerpt(std::string_view text) {
-  constexpr std::size_t longest = 60;
+  std::size_t longest = 60;
+  // Not within a character, whose later bytes in UTF-8 start with the bits 10.
+  while (longest > 0 && longest < text.size() && (text[longest] & 0xc0) == 0x80) --longest;
   return fmt::format("'{}{}'", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
 }
 
