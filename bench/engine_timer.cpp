@@ -7,6 +7,7 @@
 #include <chrono>
 #include <corr/corr.hpp>
 #include <corr/names.hpp>
+#include <corr/option_table.hpp>
 #include <corr/sparse.hpp>
 #include <cstring>
 #include <fstream>
@@ -165,13 +166,25 @@ template <class T>
 std::vector<double> time_matrix(Engine& engine, MatrixView<T> x, const Options& options, const Json& request) {
   Matrix<ResultOf<T>> r;
   std::vector<double> times;
+  Request call{.input = Input(x), .options = options};
+  for (const Json& option : request.at("options")) {
+    set_option(call, option.at(0).get<std::string>(), option.at(1).get<std::string>());
+  }
+  const auto run_into = [&](MatrixView<ResultOf<T>> out) {
+    call.memory.matrices = [out](const ResultInfo&) { return Outputs(out); };
+    engine.run(call);
+  };
   if (request.at("place") == "fresh") {
-    times = repeat(request, r, [&] { return engine.correlate(x, options); });
+    times = repeat(request, r, [&] {
+      Matrix<ResultOf<T>> fresh(x.rows, x.rows);
+      run_into(fresh.view());
+      return fresh;
+    });
     write_sample(request, r.view());
   } else {
     const Poisoned<ResultOf<T>> out(x.rows, request.at("place"));
     times = repeat(request, r, [&] {
-      engine.correlate_into(out.view(), x, options);
+      run_into(out.view());
       return Matrix<ResultOf<T>>();
     });
     write_sample(request, out.view());

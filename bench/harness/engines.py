@@ -47,6 +47,8 @@ class Job:
     memory_budget: int = 0
     """Bytes, on the GPU and on the host alike; 0 leaves it to corr."""
     by: Literal["rows", "columns"] = "rows"
+    options: tuple[tuple[str, str], ...] = ()
+    """Further options of a matrix, by their names."""
 
 
 def _edge_error(job: Job, sample: EdgeSample, edges: Any, count: int) -> float:
@@ -126,6 +128,7 @@ class PythonEngine:
         corr = peers.library("corr")
         x = peers.to_gpu(data.x) if job.place == "gpu" else peers.pinned(data.x) if job.place == "pinned" else data.x
         options = {"method": job.method, "device": job.device, "math": job.math, "by": job.by}
+        options.update(job.options)
         if isinstance(sample, Sample) and job.batch:
             members = x.reshape(job.batch.members, -1, x.shape[1]) if job.batch.members else x
             function = corr.mean if job.batch.mean else corr.rolling if job.batch.window else corr.correlate
