@@ -1,4 +1,4 @@
-#include "source/basis.hpp"
+#include "cpu/orthonormal_basis.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,34 @@
 
 #include "core/heartbeat.hpp"
 #include "core/one_thread.hpp"
+#include "cpu/vectorized.hpp"
 
-namespace corr {
+namespace corr::cpu {
 namespace {
+
+/// `weights` may be null.
+double weighted_dot(const double* a, const double* b, const double* weights, Index count) {
+  const OneThread thread;
+  if (weights == nullptr) return thread.total(count, [=](Index k) { return a[k] * b[k]; });
+  return thread.total(count, [=](Index k) { return weights[k] * a[k] * b[k]; });
+}
+
+void subtract_multiple(double share, const double* column, double* values, Index count) {
+  OneThread{}.each(count, [=](Index k) { values[k] -= share * column[k]; });
+}
+
+/// Adds a multiple of the column as if in twice the precision: the rounding error of each product and each sum is
+/// found exactly, and kept apart.
+void add_exactly(double factor, const double* column, double* sums, double* errors, Index count) {
+  OneThread{}.each(count, [=](Index k) {
+    // As an fma, so that the compiler cannot fuse it into the sum.
+    const double product = std::fma(factor, column[k], 0.0);
+    const double sum = sums[k] + product;
+    const double added = sum - sums[k];
+    errors[k] += std::fma(factor, column[k], -product) + (sums[k] - (sum - added)) + (product - added);
+    sums[k] = sum;
+  });
+}
 
 /// Gram-Schmidt, which also keeps each column's coefficients in terms of the regressors. Where most of a regressor
 /// cancels, those give the rest again without the rounding errors of what cancelled.
@@ -36,7 +61,8 @@ class GramSchmidt {
     }
     const double left = norm(next.values);
     if (is_rounding(next, left)) return forget_last();
-    for (const double value : next.values) columns_.push_back(value / left);
+    for (double& value : next.values) value /= left;
+    columns_.insert(columns_.end(), next.values.begin(), next.values.end());
     for (double& coefficient : next.coefficients) coefficient /= left;
     coefficients_.push_back(std::move(next.coefficients));
   }
@@ -52,17 +78,13 @@ class GramSchmidt {
 
   /// By a power of two, which changes no digit.
   static void scale_to_one(std::vector<double>& values) {
-    double largest = 0;
-    for (const double value : values) largest = std::max(largest, std::abs(value));
+    const double largest = OneThread{}.largest(std::ssize(values), [&](Index k) { return std::abs(values[k]); });
     const double scale = largest > 0 ? std::ldexp(1.0, -std::max(std::ilogb(largest), -1000)) : 1;
     for (double& value : values) value *= scale;
   }
 
   [[nodiscard]] double dot(const double* a, const double* b) const {
-    const OneThread thread;
-    if (!weights_.given()) return thread.total(observations_, [=](Index k) { return a[k] * b[k]; });
-    const double* weights = weights_.values;
-    return thread.total(observations_, [=](Index k) { return weights[k] * a[k] * b[k]; });
+    return vectorized<weighted_dot>(a, b, weights_.values, observations_);
   }
 
   [[nodiscard]] double norm(const std::vector<double>& values) const {
@@ -74,7 +96,7 @@ class GramSchmidt {
     for (Index j = 0; j < first_columns; ++j) {
       const double* column = columns_.data() + j * observations_;
       const double share = dot(column, values);
-      OneThread{}.each(observations_, [=](Index k) { values[k] -= share * column[k]; });
+      vectorized<subtract_multiple>(share, column, values, observations_);
       for (Index i = 0; i <= j; ++i) next.coefficients[i] -= share * coefficients_[j][i];
     }
   }
@@ -86,18 +108,11 @@ class GramSchmidt {
     return left <= 2e-14 * parts;
   }
 
-  /// As if in twice the precision: the rounding error of each product and each sum is found exactly, and added last.
   [[nodiscard]] std::vector<double> combine_exactly(const std::vector<double>& coefficients) const {
     std::vector<double> sums(observations_);
     std::vector<double> errors(observations_);
     for (std::size_t i = 0; i < taken_.size(); ++i) {
-      for (Index k = 0; k < observations_; ++k) {
-        const double product = std::fma(coefficients[i], taken_[i][k], 0.0);
-        const double sum = sums[k] + product;
-        const double added = sum - sums[k];
-        errors[k] += std::fma(coefficients[i], taken_[i][k], -product) + (sums[k] - (sum - added)) + (product - added);
-        sums[k] = sum;
-      }
+      vectorized<add_exactly>(coefficients[i], taken_[i].data(), sums.data(), errors.data(), observations_);
     }
     for (Index k = 0; k < observations_; ++k) sums[k] += errors[k];
     return sums;
@@ -134,16 +149,17 @@ Regressors trends(std::span<const Index> positions, Index degree) {
   return chebyshev;
 }
 
-RegressionBasis::RegressionBasis(Regressors regressors, Index observations, math::Weights weights)
-    : observations_(observations) {
-  values_.reserve(std::min(std::ssize(regressors) + 1, observations) * observations);
-  GramSchmidt process(observations, weights, values_);
+RegressionBasis orthonormal_basis(Regressors regressors, Index observations, math::Weights weights) {
+  std::vector<double> columns;
+  columns.reserve(std::min(std::ssize(regressors) + 1, observations) * observations);
+  GramSchmidt process(observations, weights, columns);
   process.add(std::vector<double>(observations, 1));
   for (std::vector<double>& regressor : regressors) {
-    if (rank() + 1 == observations) break;
+    if (std::ssize(columns) == observations * observations) break;
     Heartbeat::beat();
     process.add(std::move(regressor));
   }
+  return {std::move(columns), observations};
 }
 
-}  // namespace corr
+}  // namespace corr::cpu

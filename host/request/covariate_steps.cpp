@@ -7,6 +7,7 @@
 #include <corr/text.hpp>
 
 #include "core/bytes.hpp"
+#include "cpu/orthonormal_basis.hpp"
 #include "model/job.hpp"
 #include "request/design.hpp"
 
@@ -141,10 +142,10 @@ void CovariateSteps::regress(Index host_bytes) {
   }
 
   if (request_.validate) design_ = design;
-  Regressors columns = trends(design.positions, design.degree);
+  Regressors columns = cpu::trends(design.positions, design.degree);
   std::ranges::move(design.regressors, std::back_inserter(columns));
-  stages_.basis = std::make_shared<RegressionBasis>(std::move(columns), observations,
-                                                    stages_.weights ? stages_.weights->view() : math::Weights{});
+  stages_.basis = std::make_shared<RegressionBasis>(cpu::orthonormal_basis(
+      std::move(columns), observations, stages_.weights ? stages_.weights->view() : math::Weights{}));
   if (stages_.basis->rank() >= observations - 1) refuse_as_too_many();
   stages_.ranks = request_.options.method == Method::spearman;
   stages_.notes_zero_mad = request_.options.method == Method::bicor;

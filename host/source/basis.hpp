@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "math/residuals.hpp"
@@ -10,14 +11,11 @@ namespace corr {
 /// Regressors, each with a finite value for every observation.
 using Regressors = std::vector<std::vector<double>>;
 
-/// Polynomials of degree 1 to `degree` in the positions. They span the same as powers, and are far from collinear.
-Regressors trends(std::span<const Index> positions, Index degree);
-
 /// Columns that are orthonormal under the weights, and span a constant and the regressors. The constant comes first.
-/// However nearly collinear the regressors are, each column lies in their span to within its own rounding.
 class RegressionBasis {
  public:
-  RegressionBasis(Regressors regressors, Index observations, math::Weights weights);
+  RegressionBasis(std::vector<double> values, Index observations)
+      : observations_(observations), values_(std::move(values)) {}
 
   /// Beyond the constant.
   [[nodiscard]] Index rank() const { return view().count - 1; }
