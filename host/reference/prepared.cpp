@@ -229,18 +229,33 @@ class PreparedRows final : public Source, public ZeroMadNotes {
   [[nodiscard]] bool had_zero_mad(Index row) const override { return zero_mad_[row]; }
 
   void read(Range rows, Range columns, void* out, Index stride) const override {
+    // Each window of a series would have its whole rows prepared again.
+    constexpr Index most_kept_cells = Index{1} << 22;
+    auto* values = static_cast<double*>(out);
+    if (columns.size() == info_.columns || info_.rows * info_.columns > most_kept_cells) {
+      return prepare_rows(rows, columns, values, stride);
+    }
+    std::call_once(kept_once_, [this] {
+      kept_.resize(info_.rows * info_.columns);
+      prepare_rows({0, info_.rows}, {0, info_.columns}, kept_.data(), info_.columns);
+    });
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      std::copy_n(&kept_[row * info_.columns + columns.begin], columns.size(), values + (row - rows.begin) * stride);
+    }
+  }
+
+ private:
+  void prepare_rows(Range rows, Range columns, double* out, Index stride) const {
     steps_.for_each_variable(rows, [&](Index place, Index variable, const LongRow& opened) {
       LongRow row = steps_.transformed(variable, opened);
       if (stages_.fills_gaps) fill_gaps(row);
       if (stages_.notes_zero_mad) zero_mad_[place] = has_zero_mad(present_in(row));
       if (stages_.ranks) rank(row);
       if (regression_) regression_->replace_by_residuals(row);
-      std::copy(row.begin() + columns.begin, row.begin() + columns.end,
-                static_cast<double*>(out) + (place - rows.begin) * stride);
+      std::copy(row.begin() + columns.begin, row.begin() + columns.end, out + (place - rows.begin) * stride);
     });
   }
 
- private:
   void fill_gaps(LongRow& row) const {
     const auto mean = static_cast<double>(mean_of(row, own_weights(row, stages_.weights.get())));
     for (Long& value : row) value = is_there(value) ? value : mean;
@@ -265,6 +280,8 @@ class PreparedRows final : public Source, public ZeroMadNotes {
   RowStages stages_;
   std::shared_ptr<const Regression> regression_;
   mutable std::vector<std::atomic<bool>> zero_mad_;
+  mutable std::once_flag kept_once_;
+  mutable std::vector<double> kept_;
 };
 
 /// -1 for fewer than two values.

@@ -300,13 +300,18 @@ void BatchInputs::extend(Job& job) const {
 
 std::vector<std::string> BatchInputs::count_gaps(Report& report) const {
   report.missing_cells += dropped_gaps_;
-  std::vector<std::string> warnings;
-  Index others = 0;
+  std::optional<FilledGaps> most;
+  Index others = -1;
   for (const PreparedInputs* prepared : preparations_) {
-    std::vector<std::string> own = prepared != nullptr ? prepared->count_gaps(report) : std::vector<std::string>{};
-    if (own.empty()) continue;
-    warnings.empty() ? void(warnings = std::move(own)) : void(++others);
+    if (prepared == nullptr) continue;
+    const std::vector<FilledGaps> own = prepared->count_gaps(report);
+    others += own.empty() ? 0 : 1;
+    for (const FilledGaps& gaps : own) {
+      if (!most || gaps.share > most->share) most = gaps;
+    }
   }
+  if (!most) return {};
+  std::vector<std::string> warnings{most->warning()};
   if (others > 0) warnings.push_back(fmt::format("gaps were filled in {} too", counted(others, "more member")));
   return warnings;
 }

@@ -29,7 +29,8 @@ class BatchInputs {
 
   /// For each series, the steps whose result it is. Null if it took none, or if the batch itself dropped observations.
   [[nodiscard]] const std::vector<const PreparedInputs*>& preparations() const { return preparations_; }
-  /// As PreparedInputs::count_gaps, for all members.
+  /// As PreparedInputs::count_gaps, for all members. It returns warnings, of which the first is for the largest share
+  /// filled.
   std::vector<std::string> count_gaps(Report& report) const;
 
   /// Inputs::description, and what the members are.

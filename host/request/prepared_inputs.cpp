@@ -62,10 +62,9 @@ void PreparedInputs::extend(Job& job) const {
   if (dropped_gaps_) job.missing = Missing::propagate;
 }
 
-std::vector<std::string> PreparedInputs::count_gaps(Report& report) const {
-  constexpr double harmless_share = 0.1;
+std::vector<FilledGaps> PreparedInputs::count_gaps(Report& report) const {
   report.missing_cells += dropped_gaps_.value_or(0);
-  std::vector<std::string> warnings;
+  std::vector<FilledGaps> found;
   // A query's rows are among its columns.
   for (const Side& side : std::span(sides_).subspan(own_columns_.empty() ? 0 : 1)) {
     const StagedSource* staged = as_staged(*side.source);
@@ -73,14 +72,17 @@ std::vector<std::string> PreparedInputs::count_gaps(Report& report) const {
     if (filled == 0) continue;
     report.missing_cells += filled;
     const SourceInfo& info = side.source->info();
-    const double share = static_cast<double>(filled) / static_cast<double>(info.rows * info.columns);
-    std::string& text = warnings.emplace_back(
-        fmt::format("{} has {}, filled with the variables' means", info.name, counted(filled, "missing cell")));
-    if (share <= harmless_share) continue;
-    text += fmt::format("; that is {:.0f}% of all, and they count in n, so p-values are too small; consider {} or {}",
-                        100 * share, mention("max_missing"), mention("missing", "pairwise"));
+    found.push_back({info.name, filled, static_cast<double>(filled) / static_cast<double>(info.rows * info.columns)});
   }
-  return warnings;
+  return found;
+}
+
+std::string FilledGaps::warning() const {
+  constexpr double harmless_share = 0.1;
+  std::string text = fmt::format("{} has {}, filled with the variables' means", name, counted(cells, "missing cell"));
+  if (share <= harmless_share) return text;
+  return fmt::format("{}; that is {:.0f}% of all, and they count in n, so p-values are too small; consider {} or {}",
+                     text, 100 * share, mention("max_missing"), mention("missing", "pairwise"));
 }
 
 }  // namespace corr

@@ -14,6 +14,16 @@
 
 namespace corr {
 
+/// What Missing::mean did to one input.
+struct FilledGaps {
+  std::string name;
+  Index cells = 0;
+  /// Of all its cells.
+  double share = 0;
+
+  [[nodiscard]] std::string warning() const;
+};
+
 /// The variables of a result's rows and of its columns after all steps of the preparation, and a record of those steps
 /// from which the reference can repeat them.
 class PreparedInputs {
@@ -56,8 +66,8 @@ class PreparedInputs {
 
   /// Tells a job on these sources what the preparation means for it.
   void extend(Job& job) const;
-  /// Once the job has read all rows: adds the gaps that the job no longer saw, and returns warnings of filled ones.
-  std::vector<std::string> count_gaps(Report& report) const;
+  /// Once the job has read all rows: adds the gaps that the job no longer saw, and returns the inputs with filled ones.
+  std::vector<FilledGaps> count_gaps(Report& report) const;
 
  private:
   void add_side(PreparedInput& input);

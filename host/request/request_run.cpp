@@ -194,8 +194,11 @@ Report RequestRun::compute(const Sinks& sinks) {
   }
   memory_.finish(runtime_);
   if (request_.release) runtime_.release(timeline_);
-  for (const std::string& warning : batch_ ? batch_->count_gaps(report) : inputs_.prepared().count_gaps(report))
-    warn(warning);
+  if (batch_) {
+    for (const std::string& warning : batch_->count_gaps(report)) warn(warning);
+  } else {
+    for (const FilledGaps& gaps : inputs_.prepared().count_gaps(report)) warn(gaps.warning());
+  }
   for (const std::string& warning : report.warnings) warn(warning);
   report.warnings = warnings_;
   complete(report.plan);

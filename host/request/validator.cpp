@@ -7,6 +7,7 @@
 
 #include "model/selection.hpp"
 #include "reference/functions.hpp"
+#include "reference/recomputer.hpp"
 #include "request/arrays.hpp"
 #include "source/slice.hpp"
 
@@ -60,9 +61,14 @@ Validator::Validator(const Request& request, const Job& job, const std::vector<c
     host_inputs_[0] = readable_on_host(borrowed(*job.left));
     host_inputs_[1] = job.symmetric ? host_inputs_[0] : readable_on_host(borrowed(*job.right));
     std::vector<Series> all = job.members->series();
-    for (std::size_t index = 0; index < all.size(); ++index) {
+    // A regression in long double takes a while to set up, so a sample has the reference prepare only some members.
+    constexpr Index most_sampled = 16;
+    const Index count = std::ssize(all);
+    const std::vector<Index> sample =
+        reference::spread_sample(count, effort_.coverage == Coverage::full ? count : most_sampled);
+    for (Index index = 0; index < count; ++index) {
       SourcePair& sides = all[index].sides;
-      if (preparations[index] != nullptr)
+      if (preparations[index] != nullptr && std::ranges::binary_search(sample, index))
         sides = reference_inputs_.emplace_back(request.preparation, *preparations[index]).sides();
       sides[0] = readable_on_host(sides[0]);
       sides[1] = job.symmetric ? sides[0] : readable_on_host(sides[1]);

@@ -119,6 +119,9 @@ def test_filling_many_gaps_warns_of_p_values(command):
     assert "p-values" not in command("-i", "gappy.npy", "--missing", "mean", *CHECKED)
     np.save("x.npy", np.where(np.arange(N) % 5 == 0, np.nan, X))
     assert "p-values are too small" in command("-i", "x.npy", "--missing", "mean", *CHECKED)
+    said = command("-i", "gappy.npy", "x.npy", "--missing", "mean", *CHECKED)
+    assert "x.npy has 160 missing cells" in said
+    assert "p-values are too small" in said
 
 
 @pytest.mark.parametrize("layout", ["rows", "columns", "r", "plink"])
