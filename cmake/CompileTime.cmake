@@ -21,4 +21,6 @@ function(corr_unite_folders target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CORR_UNITY} UNITY_BUILD_MODE GROUP)
+  # g++ takes the sources in a unit for headers, and warns of their private types.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()

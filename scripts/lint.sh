@@ -5,8 +5,7 @@ cd "$(dirname "$0")/.."
 
 scripts/setup.sh lint
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
-# R compiles its package's source, so the build folder has no flags for it.
-compilable=('*.cpp' ':!r/*')
+compilable=('*.cpp')
 grep -q CORR_WITH_CUDA=1 build/compile_commands.json || compilable+=(':!*/gpu/*')
 status=0
 set -x
@@ -16,5 +15,8 @@ Rscript scripts/lint.R || status=1
 .venv/bin/python -m ruff check || status=1
 files '*.py' '*.pyi' | xargs -0 .venv/bin/python -m ruff format --check || status=1
 .venv/bin/python -m mypy && .venv/bin/python -m mypy scripts || status=1
+# R compiles its package's source, so the build folder does not know these headers.
+CPLUS_INCLUDE_PATH=$(Rscript -e 'cat(R.home("include"), system.file("include", package = "cpp11"), sep = ":")')
+export CPLUS_INCLUDE_PATH
 files "${compilable[@]}" | xargs -0 .venv/bin/python scripts/tidy.py build || status=1
 exit $status
