@@ -98,6 +98,16 @@ def test_h5ad_is_dense_csr_or_csc(correlate, form, dtype, compression):
     assert_allclose(got, np.cov(COUNTS.T), atol=1e-12)
 
 
+@pytest.mark.parametrize("compression", [None, "lzf"])
+def test_arrays_of_many_chunks_of_which_the_last_is_not_full(correlate, compression):
+    with h5py.File(h5ad(), "r+") as file:
+        for name in "X/data", "X/indices":
+            values = file.pop(name)[:]
+            assert len(values) % 16 != 0
+            file.create_dataset(name, data=values, chunks=(16,), compression=compression)
+    assert_allclose(correlate("counts.h5ad")[0], np.corrcoef(COUNTS), atol=1e-12)
+
+
 def test_integers_that_float32_cannot_hold_keep_their_value(correlate):
     assert_allclose(correlate(h5ad(dtype="i4", x=COUNTS + 2**30))[0], np.corrcoef(COUNTS), atol=1e-12)
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "formats/reading/inflater.hpp"
 #include "source/memory_source.hpp"
@@ -72,6 +73,26 @@ class BlockReader {
     }
     block.data = bytes_.data();
     return block;
+  }
+
+  /// Reads a whole chunk of a 1-D dataset straight into its place. False if it needs any change on the way.
+  template <class T>
+  bool read_in_place(Range columns, T* out) const {
+    if (!blocking_.raw_chunks || !blocking_.filters.empty() || blocking_.dimensions != 1 ||
+        columns.size() != blocking_.width || layout_.type != element_type_of<T>() || layout_.byte_swapped) {
+      return false;
+    }
+    // The kernel clears a page when it is first touched, which should not happen under the library's lock.
+    for (Index i = 0; i < columns.size(); i += 4 * kib / element_) out[i] = 0;
+    out[columns.size() - 1] = 0;
+    const auto corner = static_cast<hsize_t>(columns.begin);
+    hsize_t stored = 0;
+    std::uint32_t skipped_filters = 0;
+    const Session h5 = dataset_.session();
+    if (h5->H5Dget_chunk_storage_size(dataset_.id(), &corner, &stored) < 0 || std::cmp_not_equal(stored, chunk_bytes()))
+      return false;
+    h5.check(h5->H5Dread_chunk(dataset_.id(), H5P_DEFAULT, &corner, &skipped_filters, out));
+    return true;
   }
 
  private:
@@ -220,6 +241,7 @@ bool read_numbers(const Node& dataset, const ArrayLayout& layout, T* out, const 
     for (Index index = some.begin; index < some.end && exact; ++index) {
       const Range down = rows.piece(index / across, blocking.height);
       const Range along = columns.piece(index % across, blocking.width);
+      if (reader.read_in_place(along, out + along.begin)) continue;
       const Input block = reader.read(down, along);
       for (Index row = 0; row < down.size(); ++row) {
         if (!store_row(block, row, along.size(), out + (down.begin + row) * layout.columns + along.begin))
