@@ -7,11 +7,11 @@ endif()
 target_link_libraries(corr_kernels INTERFACE CUDA::cudart_static)
 
 file(GLOB portable_sources CONFIGURE_DEPENDS *.cu)
-list(FILTER portable_sources EXCLUDE REGEX "fused_product|fused_sums|screening")
+list(FILTER portable_sources EXCLUDE REGEX "fused_product|fused_sums|screening|thin_product")
 add_library(corr_portable_kernels OBJECT ${portable_sources})
 
 # wgmma exists only in sm_90a, which CMake 3.25 cannot name.
-add_library(corr_hopper_kernels OBJECT fused_product.cu fused_sums.cu screening.cu)
+add_library(corr_hopper_kernels OBJECT fused_product.cu fused_sums.cu screening.cu thin_product.cu)
 set_target_properties(corr_hopper_kernels PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(corr_hopper_kernels PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 

@@ -5,8 +5,10 @@
 namespace corr::kernels {
 namespace {
 
-template <class T>
-__global__ void fold(PartialSums part, TileView tile) {
+/// Unless it is told that few blocks need to fit a multiprocessor, the compiler saves registers by loading one sum at a
+/// time.
+template <class T, int InFlight>
+__global__ void __launch_bounds__(square_threads, InFlight > 8 ? 1 : 4) fold(PartialSums part, TileView tile) {
   __shared__ T turned[Square::cells];
   const Square square(part.rows, part.columns);
   const auto past_diagonal = [&](Index i, Index j) {
@@ -16,10 +18,15 @@ __global__ void fold(PartialSums part, TileView tile) {
     if (past_diagonal(i, j) < 0) return;
     const Index place = i * part.sums.stride + j;
     double total = part.first_round ? 0 : part.totals[place];
-    // Unrolled, since a small tile has too few threads to hide the wait for each load.
-#pragma unroll 16
-    for (int split = 0; split < part.splits; ++split) {
-      total += static_cast<const T*>(part.sums.data)[split * part.split_step + place];
+    const T* const sums = static_cast<const T*>(part.sums.data) + place;
+    const int splits = static_cast<int>(part.splits);
+    // A small tile has too few threads to hide the wait for each load, so a batch starts before any is added.
+    for (int first = 0; first < splits; first += InFlight) {
+      T loaded[InFlight];
+#pragma unroll
+      for (int k = 0; k < InFlight; ++k) loaded[k] = __ldg(sums + lesser(first + k, splits - 1) * part.split_step);
+#pragma unroll
+      for (int k = 0; k < InFlight; ++k) total += first + k < splits ? loaded[k] : 0;
     }
     if (!part.last_round) {
       part.totals[place] = total;
@@ -74,8 +81,10 @@ __global__ void __launch_bounds__(square_threads)
 }  // namespace
 
 void fold_sums(const PartialSums& part, const TileView& tile, cudaStream_t stream) {
-  (tile.f64 ? fold<double> : fold<float>)<<<count_squares(part.rows, part.columns), square_threads, 0, stream>>>(part,
-                                                                                                                 tile);
+  const auto kernel = part.splits > 32  ? (tile.f64 ? fold<double, 32> : fold<float, 32>)
+                      : part.splits > 3 ? (tile.f64 ? fold<double, 8> : fold<float, 8>)
+                                        : (tile.f64 ? fold<double, 1> : fold<float, 1>);
+  kernel<<<count_squares(part.rows, part.columns), square_threads, 0, stream>>>(part, tile);
 }
 
 void finish_tile(const PanelView& left, const PanelView& right, const Epilogue& epilogue, const TileView& tile,

@@ -92,13 +92,14 @@ DeviceMemory allocate_device(Index bytes) {
 void GpuClock::start(Timeline& timeline, cudaStream_t stream) {
   timeline_ = &timeline;
   check(cudaEventRecord(origin_.get(), stream), "record an event");
-  check(cudaEventSynchronize(origin_.get()), "record an event");
   origin_ms_ = timeline.now_ms();
 }
 
 void GpuClock::record(Phase phase, double amount, cudaEvent_t begin, cudaEvent_t end) const {
   float begin_ms = 0;
   float length_ms = 0;
+  // Waiting in start() would add a round trip to the GPU to every job.
+  check(cudaEventSynchronize(origin_.get()), "read an event");
   check(cudaEventElapsedTime(&begin_ms, origin_.get(), begin), "read an event");
   check(cudaEventElapsedTime(&length_ms, begin, end), "read an event");
   timeline_->record({phase, origin_ms_ + begin_ms, origin_ms_ + begin_ms + length_ms}, amount);

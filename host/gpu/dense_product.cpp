@@ -9,6 +9,7 @@
 #include "fused_product.hpp"
 #include "math/gap_estimate.hpp"
 #include "members.hpp"
+#include "thin_product.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -188,8 +189,13 @@ void multiply_dense(const Operand& left, const Operand& right, const kernels::Ti
         part.splits = round.splits;
         first += round.splits * round.split_depth;
         part.last_round = first >= left.depth;
-        fused ? sum_fused(left, right, part, round, tile.diagonal, false, context)
-              : sum_with_cublas(left, right, part, round, chunk_for(left.format), *context.cublas);
+        if (!fused) {
+          sum_with_cublas(left, right, part, round, chunk_for(left.format), *context.cublas);
+        } else if (round.splits > 1 && std::max(tile.rows, tile.columns) <= kernels::most_thin_rows) {
+          kernels::multiply_thin(left, right, part, round.first, round.split_depth, context.tile_stream.get());
+        } else {
+          sum_fused(left, right, part, round, tile.diagonal, false, context);
+        }
         kernels::fold_sums(part, tile, context.tile_stream.get());
       }
     }

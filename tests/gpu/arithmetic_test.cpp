@@ -158,6 +158,18 @@ TEST_F(Arithmetic, TheProductFillsItsTileAtAnyAlignmentAndNothingElse) {
   }
 }
 
+TEST_F(Arithmetic, AFewLongRowsAreRightOnBothSidesOfTheThinKernelsLimit) {
+  for (const Index rows : {1, 8, 9, 16, 17}) {
+    const auto x = make_sample(Kind::grouped, rows, 9001);
+    KernelRig rig(x, Method::pearson);
+    if (!rig.plan.fused) rig.start_cublas();
+    ASSERT_GT(rig.layout.scratch.dense.splits, 1);
+    gpu::multiply_dense(rig.panel.operand, rig.panel.operand, rig.tile, rig.plan.fused, rig.layout.scratch.dense,
+                        rig.context);
+    EXPECT_TRUE(tile_is_right(rig, x, 2e-6)) << rows;
+  }
+}
+
 template <class T>
 void check_sort(Index columns) {
   const auto x = make_sample<T>(Kind::ties, 3, columns, Gaps::scattered);
