@@ -11,6 +11,7 @@
 #include "gpu/gpu_info.hpp"
 #include "gpu/panel_loader.hpp"
 #include "gpu/strided_batch.hpp"
+#include "gpu/tile_delivery.hpp"
 #include "model/gpu_device.hpp"
 #include "model/plan.hpp"
 #include "rearrange.hpp"
@@ -74,6 +75,11 @@ class CudaDevice : public GpuDevice {
   [[nodiscard]] Index held_bytes() const override { return arena_.bytes(); }
   [[nodiscard]] Index allocations() const override { return allocations_; }
   ThreadPool& pool() override { return context_->copy_threads ? *context_->copy_threads : context_->calling_thread; }
+
+  [[nodiscard]] bool fills_directly(const Job& job, const Outputs& out) const override {
+    const DeviceScope scope(index_);
+    return takes_direct_copies(job, out);
+  }
 
   /// In coarse steps, so that the plan, and with it the result's bits, rarely depends on what else runs.
   [[nodiscard]] Index usable_bytes() const override {

@@ -114,6 +114,8 @@ void place_on_gpu(const Job& job, const Tile& tile, const kernels::TileView& pla
   place_plane(job, tile, planes.p, out.p, out.upper, stream);
 }
 
+bool takes_direct_copies(const Job& job, const Outputs& out) { return !pinned_planes(job, &out).empty(); }
+
 bool download_if_pinned(const Job& job, const Tile& tile, const kernels::TileView& planes,
                         const kernels::TileView& mirror, const BlockSink& sink, Context& context) {
   const std::vector<PinnedPlane> wanted = pinned_planes(job, sink.destination());

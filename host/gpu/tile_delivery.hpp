@@ -15,6 +15,9 @@ kernels::TileView planes_in(const Outputs& out, const Tile& tile);
 /// Queues the copies into the caller's GPU memory: of the tile, unless it was computed there, and of its mirror image.
 void place_on_gpu(const Job& job, const Tile& tile, const kernels::TileView& planes, cudaStream_t stream);
 
+/// Whether all of the matrices are pinned, and have contiguous rows.
+bool takes_direct_copies(const Job& job, const Outputs& out);
+
 /// If the sink's destination is pinned, queues the copies straight into it, of the tile and of its mirror image, and
 /// returns true. The whole result then crosses the bus, but no thread touches it.
 bool download_if_pinned(const Job& job, const Tile& tile, const kernels::TileView& planes,

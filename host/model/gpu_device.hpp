@@ -37,6 +37,8 @@ class GpuDevice {
   virtual ~GpuDevice() = default;
 
   [[nodiscard]] virtual bool has_fused_kernel() const = 0;
+  /// Whether it can copy the job's tiles straight into these matrices, because the caller has pinned them.
+  [[nodiscard]] virtual bool fills_directly(const Job& /*job*/, const Outputs& /*out*/) const { return false; }
   /// The GPU memory that it holds for jobs, and what it could hold now, in coarse steps.
   [[nodiscard]] virtual Index held_bytes() const = 0;
   [[nodiscard]] virtual Index usable_bytes() const = 0;

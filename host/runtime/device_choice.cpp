@@ -23,9 +23,9 @@ bool needs_gpu(const Job& job) {
 
 bool may_fall_back(const Job& job) { return job.device == Device::automatic && !needs_gpu(job); }
 
-DeviceChoice::Choice DeviceChoice::choose(const Job& job, Timeline& timeline) {
-  if (may_fall_back(job)) return choose_automatically(job, timeline);
-  if (job.device != Device::cpu) return {plan_on_gpu(job, timeline)};
+DeviceChoice::Choice DeviceChoice::choose(const Job& job, Timeline& timeline, const Outputs* destination) {
+  if (may_fall_back(job)) return choose_automatically(job, timeline, destination);
+  if (job.device != Device::cpu) return {plan_on_gpu(job, timeline, destination)};
   if (needs_gpu(job)) {
     throw UsageError(fmt::format("the data is in GPU memory, so the device cannot be the CPU; leave out {}",
                                  mention("device", "cpu")));
@@ -53,7 +53,8 @@ DeviceChoice::Verdict DeviceChoice::weigh(const Job& job) const {
   return {gain(gap_share) > 0, std::max(saving(gap_share), 0.0)};
 }
 
-DeviceChoice::Choice DeviceChoice::choose_automatically(const Job& job, Timeline& timeline) {
+DeviceChoice::Choice DeviceChoice::choose_automatically(const Job& job, Timeline& timeline,
+                                                        const Outputs* destination) {
   Verdict verdict = gpu_absent_ ? Verdict{} : weigh(job);
   if (verdict.gpu_pays && start_failure_) return fall_back(job, *start_failure_);
   try {
@@ -63,7 +64,7 @@ DeviceChoice::Choice DeviceChoice::choose_automatically(const Job& job, Timeline
       gpu_.info();
       verdict = weigh(job);
     }
-    if (verdict.gpu_pays) return {plan_on_gpu(job, timeline)};
+    if (verdict.gpu_pays) return {plan_on_gpu(job, timeline, destination)};
   } catch (const gpu::NoGpu&) {
     gpu_absent_ = true;
   } catch (const GpuError& failure) {
@@ -78,7 +79,7 @@ DeviceChoice::Choice DeviceChoice::choose_automatically(const Job& job, Timeline
   return {make_plan(job, Device::cpu, limits_), verdict.saving_seconds};
 }
 
-Plan DeviceChoice::plan_on_gpu(const Job& job, Timeline& timeline) {
+Plan DeviceChoice::plan_on_gpu(const Job& job, Timeline& timeline, const Outputs* destination) {
   if (gpu_.if_started() == nullptr) {
     gpu_.start_in_background(timeline);
     prefetch_inputs(job);
@@ -86,6 +87,7 @@ Plan DeviceChoice::plan_on_gpu(const Job& job, Timeline& timeline) {
   const gpu::GpuDevice& device = gpu_.started(timeline);
   Limits limits = limits_;
   limits.fused_kernel = device.has_fused_kernel();
+  limits.pinned_result = destination != nullptr && device.fills_directly(job, *destination);
   const Plan plan = make_plan(job, Device::gpu, limits);
   // Asking for the free memory is slow, so it is left until the engine would have to allocate.
   if (plan.backend_bytes <= device.held_bytes()) return plan;

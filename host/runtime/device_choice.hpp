@@ -29,7 +29,8 @@ class DeviceChoice {
   /// Both must outlive it.
   DeviceChoice(LazyGpu& gpu, const Limits& limits) : gpu_(gpu), limits_(limits) {}
 
-  Choice choose(const Job& job, Timeline& timeline);
+  /// `destination` is where the whole result goes, if that is known and in host memory.
+  Choice choose(const Job& job, Timeline& timeline, const Outputs* destination = nullptr);
   /// The CPU's plan for a job that the GPU has failed.
   [[nodiscard]] Choice fall_back(const Job& job, const Error& failure) const;
 
@@ -44,8 +45,8 @@ class DeviceChoice {
   };
 
   [[nodiscard]] Verdict weigh(const Job& job) const;
-  Choice choose_automatically(const Job& job, Timeline& timeline);
-  Plan plan_on_gpu(const Job& job, Timeline& timeline);
+  Choice choose_automatically(const Job& job, Timeline& timeline, const Outputs* destination);
+  Plan plan_on_gpu(const Job& job, Timeline& timeline, const Outputs* destination);
 
   LazyGpu& gpu_;
   const Limits& limits_;

@@ -133,7 +133,10 @@ class Planner {
     // Several panels, so that early tiles come down while later panels go up; but each tile costs calls and wake-ups.
     // A panel of a column-major input is a short run out of each of its lines, and short runs copy slowly.
     const Index least = job_.observations() > 8192 && !job_.left->info().column_major ? 256 : 1024;
-    return std::min(longest_, power_of_two_within(longest_ / 4, least, 2048));
+    // A tile's rows lie far apart in a pinned result, and only runs of many kibibytes fill the bus. That counts for
+    // more than overlap does where the upload is a small part of the job.
+    const bool wide = limits_.pinned_result && 4 * job_.observations() <= longest_;
+    return std::min(longest_, power_of_two_within(longest_ / (wide ? 2 : 4), least, wide ? 8192 : 2048));
   }
 
   [[nodiscard]] Index reduced_panel_rows() const {
@@ -156,7 +159,9 @@ class Planner {
   }
 
   [[nodiscard]] Index best_tile_buffers(const Plan& plan) const {
-    const Index wanted = !on_gpu_ ? 2 * plan.threads : job_.reduces() || plan.product == Product::exact ? 3 : 8;
+    const bool slow_tiles =
+        job_.reduces() || plan.product == Product::exact || (limits_.pinned_result && plan.panel_rows > 2048);
+    const Index wanted = !on_gpu_ ? 2 * plan.threads : slow_tiles ? 3 : 8;
     return std::min(wanted, ceil_div(job_.rows(), plan.panel_rows) * ceil_div(job_.partners(), plan.panel_rows));
   }
 

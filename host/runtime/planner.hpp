@@ -12,6 +12,8 @@ struct Limits {
   Index gpu_bytes = 0;
   /// Whether the GPU runs corr's own tensor kernel.
   bool fused_kernel = false;
+  /// Whether the GPU copies tiles straight into the caller's pinned memory.
+  bool pinned_result = false;
 };
 
 /// The fastest plan that fits; a pure function. Throws OutOfMemory with the least budget that would do.

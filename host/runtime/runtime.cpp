@@ -45,6 +45,11 @@ struct Call {
   const Heartbeat::Progress& progress;
   Timeline& timeline;
 
+  /// The matrices in host memory that are all that takes the result; else null.
+  [[nodiscard]] const Outputs* destination(const Job& job) const {
+    return job.delivery == Delivery::blocks && sinks.blocks.size() == 1 ? sinks.blocks.front()->destination() : nullptr;
+  }
+
   /// Grows whenever a sink may have been given a part of the result. Block sinks get their blocks as they come down,
   /// which can be long before the band that holds them is written.
   [[nodiscard]] double output_so_far() const {
@@ -134,7 +139,7 @@ struct Runtime::State {
 
   /// Starts again on the CPU if the GPU fails while the sinks have nothing yet.
   Report run(const Job& job, const Call& call) {
-    DeviceChoice::Choice choice = devices.choose(job, call.timeline);
+    DeviceChoice::Choice choice = devices.choose(job, call.timeline, call.destination(job));
     devices.commit(choice);
     const double output_before = call.output_so_far();
     const auto fall_back = [&](const Error& failure) {

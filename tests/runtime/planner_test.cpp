@@ -64,6 +64,16 @@ TEST(Planner, AHundredThousandRowsStreamThroughEightGigabytes) {
   EXPECT_LT(plan.host_bytes, gib);
 }
 
+TEST(Planner, APinnedResultComesDownInWiderTilesWhereTheyFit) {
+  const ShapeOnly x(30'000, 700);
+  const Job job = make_job(x, nullptr, {});
+  Limits pinned = roomy;
+  pinned.pinned_result = true;
+  EXPECT_GT(make_plan(job, Device::gpu, pinned).panel_rows, make_plan(job, Device::gpu, roomy).panel_rows);
+  pinned.gpu_bytes = 256 * mib;
+  EXPECT_LE(make_plan(job, Device::gpu, pinned).gpu_bytes, pinned.gpu_bytes);
+}
+
 TEST(Planner, AMillionListsFitEightGigabytesInOneTriangle) {
   const ShapeOnly x(1'000'000, 512);
   const Selection top_ten{.top_k = 10};
