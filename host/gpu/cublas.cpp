@@ -30,7 +30,7 @@ const Library& library() {
   return loaded;
 }
 
-void check(cublasStatus_t status, const char* action, CallSite site = CallSite::here()) {
+void check_cublas(cublasStatus_t status, const char* action, CallSite site = CallSite::here()) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   throw GpuError(fmt::format("cuBLAS failed to {}: {} ({} at {}); free some GPU memory, or use {}", action,
                              library().describe(status), library().name_of(status), site.text(),
@@ -55,20 +55,20 @@ cublasStatus_t multiply_as(cublasHandle_t handle, const Gemm& g, cudaDataType su
 }  // namespace
 
 Cublas::Cublas(cudaStream_t stream) {
-  check(library().create(&handle_), "start");
+  check_cublas(library().create(&handle_), "start");
   const cublasStatus_t status = library().set_stream(handle_, stream);
   if (status != CUBLAS_STATUS_SUCCESS) library().destroy(handle_);
-  check(status, "start");
+  check_cublas(status, "start");
 }
 
 Cublas::~Cublas() { library().destroy(handle_); }
 
 void Cublas::multiply(const Gemm& gemm, CallSite site) const {
-  if (faults::strikes()) check(CUBLAS_STATUS_EXECUTION_FAILED, "multiply", site);
-  check(gemm.type == CUDA_R_64F  ? multiply_as<double>(handle_, gemm, CUDA_R_64F, CUBLAS_COMPUTE_64F)
-        : gemm.type == CUDA_R_8I ? multiply_as<std::int32_t>(handle_, gemm, CUDA_R_32I, CUBLAS_COMPUTE_32I)
-                                 : multiply_as<float>(handle_, gemm, CUDA_R_32F, CUBLAS_COMPUTE_32F),
-        "multiply", site);
+  if (faults::strikes()) check_cublas(CUBLAS_STATUS_EXECUTION_FAILED, "multiply", site);
+  check_cublas(gemm.type == CUDA_R_64F  ? multiply_as<double>(handle_, gemm, CUDA_R_64F, CUBLAS_COMPUTE_64F)
+               : gemm.type == CUDA_R_8I ? multiply_as<std::int32_t>(handle_, gemm, CUDA_R_32I, CUBLAS_COMPUTE_32I)
+                                        : multiply_as<float>(handle_, gemm, CUDA_R_32F, CUBLAS_COMPUTE_32F),
+               "multiply", site);
 }
 
 }  // namespace corr::gpu
