@@ -76,7 +76,9 @@ class BatchPlanner {
   [[nodiscard]] BatchPlan draft(Path path, Index side, Index group_size) const {
     BatchPlan batch{.path = path, .plan = ordinary_, .group_size = group_size};
     Plan& plan = batch.plan;
-    plan.panel_rows = averages_ ? std::min(side, longest_) : longest_;
+    // The least plan of a small member has one panel, and two for a tile of it could take more memory.
+    constexpr Index longest_uncut = 64;
+    plan.panel_rows = averages_ && longest_ > longest_uncut ? std::min(side, longest_) : longest_;
     plan.panel_slots = job_.symmetric && plan.panel_rows == longest_ ? 1 : 2;
     plan.tile_buffers = 1;
     plan.band_buffers = 0;

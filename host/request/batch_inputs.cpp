@@ -173,7 +173,8 @@ void BatchInputs::add_prepared(const Inputs& inputs, std::string name) {
   preparations_.push_back(drops_gaps ? nullptr : &inputs.prepared());
   const Index observations = series.sides[0]->info().columns;
   if (observations < (windows_ ? windows_->length : 1)) {
-    throw InputError(fmt::format("{} has {}, too few for {}", series.name, counted(observations, "observation"),
+    throw InputError(fmt::format("{} has {}{}, too few for {}", series.name, counted(observations, "observation"),
+                                 drops_gaps ? " under " + mention("missing", "complete") : "",
                                  windows_ ? mention("window", std::to_string(windows_->length)) : "a matrix"));
   }
   if (windows_ && windows_->step < windows_->length) {
@@ -220,7 +221,9 @@ void BatchInputs::hold_in_memory(std::shared_ptr<const Source>& side) {
   const Index bytes = info.rows * info.columns * element;
   const std::optional<Input> view = side->view();
   const bool at_hand = view && (view->memory == Memory::gpu || view->column_stride_bytes == element);
-  const Index room = (host_budget_ - held_bytes_) / 4;
+  // The job can do without the copy, which must not take what its least plan needs.
+  constexpr Index left_to_the_job = 4 * mib;
+  const Index room = (host_budget_ - held_bytes_ - left_to_the_job) / 4;
   if (at_hand || bytes + info.read_buffer_bytes > room) return;
   const auto timer = timeline_.measure(Phase::read, bytes);
   const auto values = std::make_shared<Matrix<std::byte>>(info.rows, info.columns * element);

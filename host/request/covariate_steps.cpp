@@ -136,7 +136,7 @@ void CovariateSteps::regress(Index host_bytes) {
   const double bytes = 3.0 * sizeof(double) * static_cast<double>(given + design.degree + 1) * observations;
   if (bytes > static_cast<double>(host_bytes)) {
     throw OutOfMemory(
-        fmt::format("{}: {} take {} of host memory, but {} is left; give fewer, or raise {}", name, what,
+        fmt::format("{}: {} would take {} of host memory, but {} is left; give fewer, or raise {}", name, what,
                     format_bytes(bytes), format_bytes(static_cast<double>(host_bytes)), mention("host_memory")),
         0);
   }

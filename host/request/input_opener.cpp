@@ -8,6 +8,17 @@
 #include "source/one_variable.hpp"
 
 namespace corr {
+namespace {
+
+/// A reader names the budget that it needs itself, but the files before it keep their share.
+OutOfMemory counting_held_bytes(std::string text, Index needed, Index held) {
+  const std::string advice = mention("host_memory", format_budget(needed));
+  const std::size_t place = text.find(advice);
+  if (place == std::string::npos) return {text, needed};
+  return {text.replace(place, advice.size(), mention("host_memory", format_budget(needed + held))), needed + held};
+}
+
+}  // namespace
 
 std::shared_ptr<const Source> InputOpener::open(const Data& data, const Reading& reading, const Role& role) {
   std::shared_ptr<const Source> source = open_any(data, reading, role);
@@ -51,6 +62,8 @@ std::shared_ptr<const Source> InputOpener::open_file(const std::string& path, co
                         .timeline = timeline_,
                         .vector_allowed = role.is_second || role.takes_vector,
                         .unmatched = role.unmatched});
+  } catch (const OutOfMemory& error) {
+    throw counting_held_bytes(in_role(error.text()), error.bytes_needed(), held_bytes_);
   } catch (Error& error) {
     error.reword(in_role(error.text()));
     throw;

@@ -119,7 +119,7 @@ def test_a_mean_skips_the_members_in_which_a_pair_is_nan(command):
     expect(np.mean([np.cov(member) for member in members], axis=0))
 
 
-@pytest.mark.parametrize("budget", [[], ["--host-memory", "600K"]])
+@pytest.mark.parametrize("budget", [[], ["--host-memory", "1500K"]])
 def test_a_mean_feeds_every_selection(command, budget):
     x = np.random.default_rng(3).normal(size=(3, 300, 15))
     x[1, 7, 2] = np.nan
