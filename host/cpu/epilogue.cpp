@@ -42,16 +42,16 @@ void settle_own_pairs(const Job& job, const PairBlock<T>& block) {
 }
 
 template <class T>
-void map_by_arithmetic(math::ValueMap map, T* values, Index count) {
+void map_by_arithmetic(math::ArithmeticMap map, T* values, Index count) {
 #pragma omp simd
-  for (Index k = 0; k < count; ++k) values[k] = static_cast<T>(map.arithmetic_only(values[k]));
+  for (Index k = 0; k < count; ++k) values[k] = static_cast<T>(map(values[k]));
 }
 
 }  // namespace
 
 template <class T>
 void map_values(const math::ValueMap& map, T* values, Index count) {
-  if (map.is_arithmetic()) return vectorized<map_by_arithmetic<T>>(map, values, count);
+  if (map.is_arithmetic()) return vectorized<map_by_arithmetic<T>>(map.arithmetic(), values, count);
   for (Index k = 0; k < count; ++k) values[k] = map(values[k]);
 }
 

@@ -98,7 +98,8 @@ void check_function(const Job& job) {
   if (function.shrink) check_shrinkage(job, *function.shrink);
   check_values(job);
   if (const std::string_view option = first_on_square(function); !option.empty() && !job.symmetric) {
-    throw UsageError(fmt::format("{} needs every variable against every other; leave out {} and {}", mention(option),
+    throw UsageError(fmt::format("{} needs every variable against every other; leave out {} and {}",
+                                 option == "soft_threshold" ? "the search of a soft threshold" : mention(option),
                                  mention("with"), mention("query")));
   }
 }
