@@ -1,6 +1,7 @@
-// As it is loaded, OpenBLAS starts a thread for each CPU that the process may use. corr calls it only from its own
-// threads, so those would just spin for the first tens of milliseconds and delay the exit. Its environment variable
-// cannot be set that early, as libc resets the environment in between; instead it gets to see a single CPU.
+// As it is loaded, OpenBLAS starts a thread for each CPU that the process may use. corr multiplies on its own threads
+// and asks for OpenBLAS's only to factor a matrix, so those would just spin for the first tens of milliseconds and
+// delay the exit. Its environment variable cannot be set that early, as libc resets the environment in between; instead
+// it gets to see a single CPU.
 
 #include <sched.h>
 

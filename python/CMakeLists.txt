@@ -23,8 +23,8 @@ foreach(module IN LISTS modules)
 endforeach()
 
 if(SKBUILD)
-  # Where NVIDIA's pip packages keep cuBLAS 13 and 12, seen from a folder in site-packages.
-  set(beside "$ORIGIN/../nvidia/cu13/lib" "$ORIGIN/../nvidia/cublas/lib")
+  # Where NVIDIA's pip packages keep cuBLAS and cuSOLVER of CUDA 13 and 12, seen from a folder in site-packages.
+  set(beside "$ORIGIN/../nvidia/cu13/lib" "$ORIGIN/../nvidia/cublas/lib" "$ORIGIN/../nvidia/cusolver/lib")
   # The stubs of cmake/Formats.cmake lie in the package.
   list(APPEND beside "$ORIGIN/../corr")
   if(CORR_STUBS)
