@@ -70,6 +70,8 @@ Report Call::run(Engine& engine) {
   Report report;
   without_gil([&] { report = engine.run(request_); });
   if (request_.memory.summary != nullptr) hand_over_summary();
+  // The receiver may now free each batch of edges as soon as it has joined it to the others.
+  results_.clear();
   return report;
 }
 

@@ -85,12 +85,24 @@ class Request:
                 for table in self._companions.values()
             )
         )
+        positions_count = positions_count or self._positions_label_windows()
         members = tuple(self._data(member, aligns or positions_count) for member in self.members)
         self.options["input"] = members
         if self.y is not None:
             self.options["with"] = self._data(self.y, aligns or positions_count)
         for name, companion in self._companions.items():
             self.options[name] = _companion_data(companion, positions_count)
+
+    def _positions_label_windows(self) -> bool:
+        """As names they tell which observations were dropped. Other labels would no longer be paired by position."""
+        if "window" not in self.keywords or "output" not in self.keywords or self.y is not None:
+            return False
+        # A range such as 0-4 needs an input without names.
+        has_ranges = "-" in str(self.options.get("observations", ""))
+        tables = self._companions.values()
+        return not has_ranges and all(
+            callable(table.data) and table.labels is None and table.observations is None for table in tables
+        )
 
     def _settle_matching(self, x: Variables, y: Variables) -> bool:
         """Returns whether two pandas indexes have to be aligned."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from corr import _core
+from corr import _core, _tables
 from corr._inputs import read_input
 from corr._keywords import Keywords, is_path
 from corr._libraries import NUMPY, is_instance, library_of
@@ -18,6 +18,8 @@ def read_companion(name: str, value: Any, keywords: Keywords) -> Variables:
     """`name` is the keyword whose value it is."""
     if (library := library_of(value)) is not NUMPY:
         value = library.to_host(library.readable(value, name)[0])
+    if name == "regress" and isinstance(value, list | tuple | np.ndarray) and _are_words(value):
+        return _tables.read_words(list(value), name)
     if not name.endswith("mask"):
         # The library finds the observations down a table's rows.
         reading = {"by": "rows", "index": keywords.get("index")}
@@ -38,6 +40,10 @@ def with_truth_values_as_names(name: str, value: Any, variables: Variables) -> A
     if len(labels) != len(value):
         raise UsageError(f"{name} has {len(value)} truth values, but there are {len(labels)} to choose from")
     return [label for label, chosen in zip(labels, value, strict=True) if chosen]
+
+
+def _are_words(values: Any) -> bool:
+    return getattr(values, "ndim", 1) == 1 and len(values) > 0 and all(isinstance(value, str) for value in values)
 
 
 def _labels(name: str, variables: Variables) -> Any:

@@ -96,6 +96,11 @@ def read_arrow(stream: Any, reading: Reading) -> Variables:
     return _read_table(fields, index, rows, reading)
 
 
+def read_words(words: list[str], name: str) -> Variables:
+    """One regressor, such as each sample's batch."""
+    return _read_fields(_with_indicators([Field(name, "text", None)], None, lambda _: words), name, "rows")
+
+
 def read_arrow_file(path: str, reading: Reading) -> Variables:
     arrow = optional_module("pyarrow", path)
     is_parquet = path.lower().rstrip("/").endswith(PARQUET_EXTENSIONS)

@@ -74,7 +74,9 @@ def test_windows_are_called_by_their_last_observation():
     assert_equal_frames(corr.rolling(FRAME[::-1], 6, transform="diff", output="frame"), changes)
     assert_equal_frames(corr.rolling(FRAME, 6, 4, transform="diff", output="frame"), changes.loc[DAYS[6::4]])
     gaps = FRAME.mask(FRAME > 3)
-    assert_equal_frames(corr.rolling(gaps, 6, missing="complete", output="frame"), gaps.dropna().rolling(6).corr())
+    for frame in gaps, gaps.reset_index(drop=True):
+        r = corr.rolling(frame, 6, missing="complete", output="frame")
+        assert_equal_frames(r, frame.dropna().rolling(6).corr())
     upper = corr.rolling(FRAME, 6, upper=True, output="frame")
     assert_close(upper["d", "b"], FRAME["d"].rolling(6).corr(FRAME["b"]))
 
@@ -113,5 +115,8 @@ def test_mean():
     assert_close(corr.mean([STACK[0]], "r"), R[0])
     frames = [pd.DataFrame(member.T, columns=FRAME.columns) for member in STACK]
     assert_equal_frames(corr.mean(frames, "r", output="frame"), pd.DataFrame(R.mean(0), FRAME.columns, FRAME.columns))
+    edges = corr.mean(STACK, "r", threshold=0)
+    assert list(edges) == ["row", "col", "r"]
+    assert_close(edges["r"], R[PAIRS].mean(axis=0))
     with pytest.raises(corr.InputError, match="input 1 has the variable 'a'"):
         corr.mean([FRAME, FRAME.iloc[:, ::-1]])

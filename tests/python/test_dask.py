@@ -177,6 +177,36 @@ def test_keywords_reach_every_block_or_are_named():
             corr.dask.correlate(x, **{keyword: value})
 
 
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"observations": "^0-4", "variables": [1, 2, 5, 7, 8], "half_life": 9},
+        {"regress": grouped(2, 30, 1).T, "detrend": 1, "missing": "mean"},
+        {"weights": np.arange(30) % 7 > 0, "method": "bicor", "max_outliers": 0.1},
+        {"min_nonzero": 5, "max_missing": 0.2, "transform": "diff"},
+        {"adjacency": "signed", "power": 3, "distance": True},
+        {"distance": True},
+    ],
+)
+def test_keywords_of_one_variable_or_pair(keywords):
+    x = grouped(9, 30, gaps=0.02)
+    x[3:6, 3:], x[0, ::3] = np.eye(3, 27), np.nan
+    assert_close(corr.dask.correlate(x, block_size=3, **keywords).compute(), corr.correlate(x, **keywords))
+    edges = corr.dask.top_k(x, 2, block_size=3, output="frame", **keywords)
+    pd.testing.assert_frame_equal(edges, corr.top_k(x, 2, output="frame", **keywords))
+    if "distance" not in keywords:
+        found = corr.dask.summary(x, "rms", block_size=3, output="frame", **keywords)
+        pd.testing.assert_frame_equal(found, corr.summary(x, "rms", output="frame", **keywords))
+
+
+def test_the_client_hears_once_that_the_cpu_stood_in(monkeypatch):
+    run, told = corr._jobs.run_quietly, ["the CPU stood in for the GPU: no memory", "x has 1 missing cell"]
+    monkeypatch.setattr(corr._jobs, "run_quietly", lambda *arguments: (run(*arguments)[0], told))
+    with pytest.warns(corr.DataWarning) as caught:
+        corr.dask.correlate(grouped(8, 9), block_size=4).compute()
+    assert [str(warning.message) for warning in caught] == told[:1]
+
+
 def test_query_planning(run_script):
     script = """
         import dask.array as da, numpy as np, corr.dask

@@ -126,7 +126,7 @@ def test_names_and_paths_that_are_not_utf8():
 
 
 def test_every_keyword_has_a_type_hint():
-    assert _hints.AllKeywords.__annotations__.keys() >= _keywords.ALL.keys()
+    assert _hints.AllKeywords.__annotations__.keys() == _keywords.ALL.keys()
 
 
 def test_every_option_is_documented():

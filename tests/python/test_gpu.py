@@ -174,6 +174,18 @@ def test_stacks_windows_and_means(library, dtype):
     assert_close(library.download(corr.rolling(x[0], 50, 7)), corr.rolling(stack[0], 50, 7, device="cpu"), "f32")
 
 
+def test_preparation_and_functions_of_the_matrix(library):
+    x, weights = library.upload(X), np.linspace(0, 1, 200)
+    r = corr.correlate(x[5:], regress=x[:5].T, weights=library.upload(weights), variables=library.upload(X[5:, 0] > 0))
+    expected = corr.correlate(X[5:], regress=X[:5].T, weights=weights, variables=X[5:, 0] > 0, device="cpu")
+    assert_close(library.download(r), expected)
+    for keywords in {"tom": True}, {"shrink": 0.1, "partial": True}:
+        r = library.download(corr.correlate(x, **keywords))
+        np.testing.assert_allclose(r, corr.correlate(X, device="cpu", **keywords), atol=1e-10)
+    weight = library.download(corr.top_k(x, 3, power=2, distance=True)["weight"])
+    assert_close(weight, 1 - corr.top_k(X, 3, device="cpu")["r"] ** 2)
+
+
 @pytest.mark.parametrize("form", ["csr", "csc", "coo"])
 def test_sparse_matrices(form):
     dense = np.where(X > 1, X, 0)

@@ -98,7 +98,7 @@ def summary(
     grid = make_grid(x, y, arguments, ("summary", "threshold", "sign", "output"), block_size, _SELECTION_SIDE)
     criteria: dict[str, Any] = {name: arguments[name] for name in ("threshold", "sign") if name in arguments}
     summaries = _summary.summarize(grid, names, criteria)
-    return _frames.of_columns("pandas", summaries, "variable") if "output" in arguments else summaries
+    return _frames.of_variables("pandas", summaries, grid.places[0]) if "output" in arguments else summaries
 
 
 def _select(x: Any, y: Any, keywords: Mapping[str, Any], block_size: int | None) -> Any:

@@ -16,21 +16,20 @@ from corr.errors import InputError
 BY_VALUES = ("min_nonzero", "max_missing")
 
 
-def listed(array: Any, entries: Any) -> Any:
-    """The variables that a LIST names."""
-    stand_in = np.broadcast_to(np.arange(2.0), (len(array), 2))
-    places = _jobs.variables_left(stand_in, {"variables": entries})
-    return array if len(places) == len(array) else array[places]
+def listed(count: int, entries: Any) -> NDArray[np.int64]:
+    """The places of the variables that a LIST names."""
+    stand_in = np.broadcast_to(np.arange(2.0), (count, 2))
+    return _jobs.variables_left(stand_in, {"variables": entries})
 
 
-def passing(panels: Any, keywords: Keywords) -> Any:
-    """The variables that pass the filters by values. It takes a pass over the input."""
+def passing(panels: Any, keywords: Keywords) -> NDArray[np.int64]:
+    """The places of the variables that pass the filters by values. It takes a pass over the input."""
     earlier_steps = ("observations", "transform", *BY_VALUES)
     steps = {name: keywords[name] for name in earlier_steps if name in keywords}
     kept = np.concatenate(dask.compute(*(dask.delayed(_passing)(panel, steps) for panel in delayed_panels(panels))))
     if not kept.any():
         raise InputError(f"no variable of x passes {' and '.join(name for name in BY_VALUES if name in steps)}")
-    return panels if kept.all() else panels[np.flatnonzero(kept)]
+    return np.flatnonzero(kept)
 
 
 def _passing(panel: Any, steps: Keywords) -> NDArray[np.bool_]:

@@ -43,6 +43,8 @@ class Grid:
     keywords: Keywords
     # How many are left after the preparation.
     observations: int
+    # Those of the rows and of the columns in their inputs, from which filters may have dropped some.
+    places: tuple[Any, Any]
 
     def blocks(self, *, both_triangles: bool = False) -> Iterator[_tasks.Block]:
         """Those that hold a pair which is `within` reach."""
@@ -83,16 +85,22 @@ def make_grid(x: Any, y: Any, keywords: Keywords, own: Sequence[str], block_size
         sides.append(_in_rows(y, "y", keywords.get("with_by", keywords.get("by"))))
     plan = _rehearse(sides, keywords)
 
+    places: list[Any] = [range(len(side)) for side in sides]
+
+    def keep(side: int, kept: Any) -> None:
+        if len(kept) < len(sides[side]):
+            sides[side], places[side] = sides[side][kept], np.asarray(places[side])[kept]
+
     for side, name in enumerate(("variables", "with_variables")):
         if name in keywords:
-            sides[side] = _filters.listed(sides[side], keywords[name])
+            keep(side, _filters.listed(len(sides[side]), keywords[name]))
     if not keywords.keys().isdisjoint(_filters.BY_VALUES):
-        sides[0] = _filters.passing(_panels(sides[0], block_size, most_side), keywords)
+        keep(0, _filters.passing(_panels(sides[0], block_size, most_side), keywords))
     sides = [_panels(side, block_size, most_side) for side in sides]
     if keywords.get("missing") == "complete":
         sides = _with_shared_gaps(sides)
     shared = {name: value for name, value in keywords.items() if name in for_blocks} | {"precision": plan["precision"]}
-    return Grid(sides[0], sides[-1], y is None, shared, plan["columns"])
+    return Grid(sides[0], sides[-1], y is None, shared, plan["columns"], (places[0], places[-1]))
 
 
 def _check_keywords(keywords: Keywords, taken: set[str]) -> None:

@@ -46,12 +46,19 @@ def _top_k(grid: Grid, selection: Keywords) -> Edges:
 
 
 def _in_form(edges: Edges, grid: Grid, selection: Keywords) -> Any:
+    fields = selection.get("fields")
     if selection.get("distance"):
-        edges[_lists.value_field(edges)] = 1 - edges[_lists.value_field(edges)]
-    if fields := selection.get("fields"):
+        edges["weight"] = 1 - edges[_lists.value_field(edges)]
+        fields = fields or ("row", "col", "weight")
+    if fields:
         edges = with_fields(edges, fields.split(",") if isinstance(fields, str) else list(fields))
     if selection.get("output") == "sparse":
         listed_once = grid.symmetric and "top_k" not in selection
         shape = grid.left.shape[0], grid.right.shape[0]
         return as_sparse(edges, shape, listed_once=listed_once, fields_were_chosen=bool(fields))
-    return _frames.of_columns("pandas", edges, "edge") if "output" in selection else edges
+    if "output" not in selection:
+        return edges
+    for field, places in zip(("row", "col"), grid.places, strict=True):
+        if field in edges:
+            edges[field] = _frames.as_array(places)[edges[field]]
+    return _frames.of_columns("pandas", edges, "edge")
