@@ -57,7 +57,7 @@ def _regressed(bench: Bench, recipe: Recipe, job: Job, count: int, factor: float
 
 def _weighted(bench: Bench, recipe: Recipe, job: Job) -> Row:
     x = bench.data(recipe).x
-    weights = np.random.default_rng(3).uniform(0.1, 2, x.shape[1])
+    weights = np.random.default_rng(3).uniform(0.1, 2, len(x.T))
     rows = reference.sample_rows(x)
     covariance = np.cov(x[rows], aweights=weights)
     spreads = np.sqrt(covariance.diagonal())
