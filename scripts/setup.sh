@@ -14,7 +14,7 @@ test_packages=(libgtest-dev libgmock-dev python3-dev python3-venv git libopenbla
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck r-cran-lintr)
 r_packages=(r-base-dev r-cran-cpp11 r-cran-jsonlite r-cran-matrix r-cran-testthat r-cran-wgcna)
 python_packages=(nanobind scikit-build-core pytest hypothesis numpy scipy pandas "dask[array,distributed]" matplotlib)
-python_packages+=(polars pyarrow xarray nibabel anndata h5py)
+python_packages+=(polars pyarrow xarray nibabel nilearn anndata h5py)
 python_lint_packages=(ruff mypy)
 
 case "${1:-build}" in
