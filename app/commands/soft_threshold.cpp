@@ -22,7 +22,7 @@ std::string table_of_fits(const SoftThreshold& search) {
 void run_soft_threshold(Invocation invocation) {
   std::string& out = invocation.request.files.out;
   const bool on_terminal = isatty(STDOUT_FILENO) != 0 && out != "-";
-  if (out.empty() && !on_terminal) out = "-";
+  if (out.empty() && !on_terminal) out.push_back('-');
   invocation.request.function.soft_threshold = true;
   const std::optional<Report> report = run_request(invocation);
   if (!report || !report->soft_threshold) return;

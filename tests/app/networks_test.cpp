@@ -32,7 +32,7 @@ TEST_F(Networks, FieldsComeInTheOrderGiven) {
 
 TEST_F(Networks, ASummaryHasALineForEachVariable) {
   EXPECT_EQ(output_of("--summary mean,degree,strength --threshold 0.2 --sign positive"),
-            "variable\tmean\tdegree\tstrength\na\t-0.375\t1\t0.25\nb\t0\t1\t0.25\nc\t-0.625\t0\t0\nd\tnan\t0\t0\n");
+            "variable\tmean\tdegree\tstrength\na\t-0.375\t1\t0.25\nb\t0\t1\t0.25\nc\t-0.625\t0\t0\nd\tNaN\t0\t0\n");
   succeed("-i s.csv -o s.npy --summary rms,mean-z --validate");
   EXPECT_THAT(folder.read("s.npy"), AllOf(HasSubstr("'<f8'"), HasSubstr("(4, 2)")));
 }

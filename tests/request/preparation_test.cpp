@@ -117,7 +117,9 @@ TEST_P(Prepared, CountsTakeEveryStepInEitherLayout) {
       const Report report = expect_valid(input, counts.columns,
                                          "observations ^3-9 variables ^5 min_nonzero 140 top_variance 20 " + steps);
       EXPECT_EQ(report.plan.rows, 20);
-      if (GetParam() == Route::resident) EXPECT_EQ(report[Phase::upload].amount, 0) << steps;
+      if (GetParam() == Route::resident) {
+        EXPECT_EQ(report[Phase::upload].amount, 0) << steps;
+      }
     }
   }
 }
