@@ -39,6 +39,7 @@ constexpr std::string_view magic_2{"n+2\0\r\n\032\n", 8};
 template <class From, class To>
 void copy_fields(const From& from, To& to, bool swap) {
   const auto copy = [swap]<class Place>(auto value, Place& place) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): version 1 keeps its units in a char, whose top bit is unused.
     place = static_cast<Place>(swap ? with_bytes_reversed(value) : value);
   };
   for (int axis = 0; axis < 8; ++axis) {

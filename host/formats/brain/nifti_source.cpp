@@ -101,7 +101,8 @@ class VoxelOpener {
 
   void reopen() {
     ImageFile again(image_.name());
-    if (std::memcmp(&again.header().fields, &header_.fields, sizeof header_.fields) != 0) {
+    const auto bytes = [](const auto& header) { return std::as_bytes(std::span(&header.fields, 1)); };
+    if (!std::ranges::equal(bytes(again.header()), bytes(header_))) {
       throw InputError(fmt::format("{}: it changed while it was read; run again once it is complete", image_.name()));
     }
     image_ = std::move(again);

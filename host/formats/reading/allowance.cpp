@@ -23,7 +23,7 @@ void Allowance::take(double bytes) {
 
 void Allowance::add_name(std::vector<std::string>& names, std::string name) {
   const bool on_heap = name.size() > std::string().capacity();
-  take(static_cast<double>(sizeof name + (on_heap ? name.size() + 2 * sizeof(void*) : 0)));
+  take(static_cast<double>(sizeof(std::string) + (on_heap ? name.size() + 2 * sizeof(void*) : 0)));
   names.push_back(std::move(name));
 }
 

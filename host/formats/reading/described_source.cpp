@@ -28,7 +28,7 @@ class DescribedSource : public Source {
     if (scaling_.changes_nothing()) return values_->read(rows, columns, out, stride);
     with_type(values_->info().type, [&]<class T>(T) {
       // Floats fill the first half of each row, so scaling from the back overwrites none that is still needed.
-      values_->read(rows, columns, out, stride * Index{sizeof(double) / sizeof(T)});
+      values_->read(rows, columns, out, stride * (std::is_same_v<T, float> ? 2 : 1));
       for (Index i = 0; i < rows.size(); ++i) {
         double* row = static_cast<double*>(out) + i * stride;
         for (Index j = columns.size() - 1; j >= 0; --j) {

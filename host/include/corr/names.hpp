@@ -8,8 +8,9 @@
 namespace corr {
 
 /// What users call the values of each option, in the enum's order.
+/// Hidden, or the loader would give a later library the shorter lists of a program that was built before it.
 template <class Enum>
-inline constexpr auto names_of = nullptr;
+[[gnu::visibility("hidden")]] inline constexpr auto names_of = nullptr;
 
 using namespace std::string_view_literals;
 template <>
