@@ -9,16 +9,16 @@ constexpr int thin_warps = 16;
 /// mma gives each row to a quad of lanes, and here each of them loads 8 values at once.
 constexpr int quad = 4;
 constexpr int values_per_load = 8;
-constexpr int step_depth = quad * values_per_load;
+constexpr int thin_step = quad * values_per_load;
 
 /// A lane's values of two rows that lie 8 apart.
-struct Fragment {
+struct RowPair {
   uint4 rows[2];
 };
 
 /// Adds the product of the 16 left rows and 8 of the right ones. mma expects a lane's values in another order, but
 /// the order of a sum's terms is free as long as both sides have the same.
-__device__ void add_product(float4& sums, const Fragment& left, const uint4& right) {
+__device__ void add_product(float4& sums, const RowPair& left, const uint4& right) {
   const auto mma = [&](unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) {
     asm volatile(
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(thin_warps* warp_size)
     const auto of_row = [&](Index row) {
       return __ldg(static_cast<const uint4*>(operand.row(lesser(row, last_row))) + depth / values_per_load + place);
     };
-    return Fragment{{of_row(first_row + own_row), of_row(first_row + own_row + 8)}};
+    return RowPair{{of_row(first_row + own_row), of_row(first_row + own_row + 8)}};
   };
   const auto of_left = [&](Index depth) { return load(left, part.first_row, part.first_row + part.rows - 1, depth); };
   const auto of_right = [&](Index depth) {
@@ -53,11 +53,11 @@ __global__ void __launch_bounds__(thin_warps* warp_size)
   const Index end = lesser(begin + split_depth, left.depth);
   float4 totals[2]{};
 #pragma unroll 2
-  for (Index depth = begin + warp * step_depth; depth < end; depth += thin_warps * step_depth) {
-    const Fragment left_high = of_left(depth);
-    const Fragment left_low = of_left(left.depth + depth);
-    const Fragment right_high = of_right(depth);
-    const Fragment right_low = of_right(left.depth + depth);
+  for (Index depth = begin + warp * thin_step; depth < end; depth += thin_warps * thin_step) {
+    const RowPair left_high = of_left(depth);
+    const RowPair left_low = of_left(left.depth + depth);
+    const RowPair right_high = of_right(depth);
+    const RowPair right_low = of_right(left.depth + depth);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       // Tensor cores truncate as they add, so each step starts from 0 and is added to a total that is rounded.
@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(thin_warps* warp_size)
 
 void multiply_thin(const Operand& left, const Operand& right, const PartialSums& part, Index first_depth,
                    Index split_depth, cudaStream_t stream) {
-  require(first_depth % step_depth == 0 && split_depth % step_depth == 0 && left.depth % step_depth == 0,
+  require(first_depth % thin_step == 0 && split_depth % thin_step == 0 && left.depth % thin_step == 0,
           "splits are whole steps");
   require(part.rows <= most_thin_rows && part.columns <= most_thin_rows, "both sides are thin");
   thin_product<<<part.splits, thin_warps * warp_size, 0, stream>>>(left, right, part, first_depth, split_depth);
