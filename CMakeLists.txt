@@ -6,7 +6,7 @@ option(CORR_TESTS "Build the tests" OFF)
 option(CORR_BENCH "Build engine_timer, for bench/run.py" ${CORR_TESTS})
 option(CORR_PYTHON "Build the Python extension" OFF)
 option(CORR_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
-option(CORR_UNITY "Compile each folder as one unit: faster from scratch, slower after one edit" ON)
+option(CORR_UNITY "Compile many sources as one unit: faster from scratch, slower after one edit" ON)
 set(CORR_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -8,19 +8,24 @@ function(corr_precompile target)
   target_precompile_headers(${target} PRIVATE ${headers})
 endfunction()
 
-# Much of the rest goes into instantiating the same templates in every source, so a folder's sources are compiled as one
-# translation unit. Their private names must therefore differ. CMake leaves out a source that has flags of its own.
-function(corr_unite_folders target)
+# Much of the rest goes into instantiating the same templates in every source, and clang-tidy's into walking them. So a
+# target's sources are compiled as one translation unit, in which their private names must differ.
+function(corr_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CORR_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  # g++ takes the sources in a unit for headers, and warns of their private types.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# For a large target: one unit for each folder beside its CMakeLists.txt, subfolders included.
+function(corr_unite_by_folder target)
+  corr_unite(${target})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE inside)
+    string(REGEX MATCH "^[^/]+" folder ${inside})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CORR_UNITY} UNITY_BUILD_MODE GROUP)
-  # g++ takes the sources in a unit for headers, and warns of their private types.
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()

@@ -9,7 +9,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(corr_python NB_SUPPRESS_WARNINGS arrow_stream.cpp borrowed_array.cpp call.cpp columns.cpp errors.cpp
                     merging.cpp module.cpp sources.cpp)
 target_link_libraries(corr_python PRIVATE corr_library)
-corr_unite_folders(corr_python)
+corr_unite(corr_python)
 # The static CUDA runtime stays private, so that it cannot be confused with PyTorch's or CuPy's.
 target_link_options(corr_python PRIVATE LINKER:--exclude-libs,ALL)
 

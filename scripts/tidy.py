@@ -1,7 +1,7 @@
 """Runs clang-tidy on the given sources: tidy.py BUILD_FOLDER FILE...
 
-Nearly all of clang-tidy's time goes into the standard headers, so it checks the units in which the build unites a
-folder's sources.
+Nearly all of clang-tidy's time goes into the standard headers, so it checks the units in which the build unites its
+sources.
 """
 
 import json

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(corr_bench STATIC ${sources})
 corr_precompile(corr_bench)
-corr_unite_folders(corr_bench)
+corr_unite(corr_bench)
 target_include_directories(corr_bench PUBLIC ..)
 target_link_libraries(corr_bench PUBLIC corr_library PRIVATE nlohmann_json::nlohmann_json)
 

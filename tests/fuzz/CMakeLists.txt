@@ -7,7 +7,7 @@ set(host ${PROJECT_SOURCE_DIR}/host)
 add_library(fuzz_base STATIC ${host}/core/bytes.cpp ${host}/core/error.cpp ${host}/core/precondition.cpp
                              ${host}/source/memory_source.cpp ${host}/core/copy.cpp)
 target_include_directories(fuzz_base PUBLIC ${host} ${host}/include)
-target_compile_definitions(fuzz_base PUBLIC _GLIBCXX_ASSERTIONS)
+target_compile_definitions(fuzz_base PUBLIC _GLIBCXX_ASSERTIONS ZLIB_CONST)
 target_compile_options(fuzz_base PUBLIC -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_options(fuzz_base PUBLIC -fsanitize=fuzzer,address,undefined)
 target_link_libraries(fuzz_base PUBLIC fmt::fmt)

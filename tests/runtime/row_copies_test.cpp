@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 constexpr Index variables = 37;
-constexpr Index observations = 30'001;
+constexpr Index tall_observations = 30'001;
 
 /// Stands for a file with an observation in each line, and counts how many lines are read.
 class TallFile : public Source {
@@ -40,7 +40,7 @@ class TallFile : public Source {
 class RowCopiesTest : public ::testing::Test {
  protected:
   void SetUp() override {
-    for (Index cell = 0; cell < observations * variables; ++cell) {
+    for (Index cell = 0; cell < tall_observations * variables; ++cell) {
       lines_.data()[cell] = static_cast<float>(cell * cell % 1009);
     }
     if (const char* folder = std::getenv("TMPDIR")) earlier_folder_ = folder;
@@ -57,7 +57,7 @@ class RowCopiesTest : public ::testing::Test {
     return r;
   }
 
-  Matrix<float> lines_{observations, variables};
+  Matrix<float> lines_{tall_observations, variables};
   ScratchFolder folder_;
   Report report_;
 
@@ -68,21 +68,21 @@ class RowCopiesTest : public ::testing::Test {
 TEST_F(RowCopiesTest, ATallFilePastTheBudgetIsReadOnceAndLeavesNothing) {
   const TallFile copied(lines_);
   const std::vector<float> r = correlate(copied, 4 * mib, folder_.path());
-  EXPECT_EQ(copied.lines_read, observations);
+  EXPECT_EQ(copied.lines_read, tall_observations);
   EXPECT_LE(report_.peak_host_bytes, 4 * mib);
   EXPECT_THAT(report_.warnings, IsEmpty());
   EXPECT_THAT(folder_.names(), IsEmpty());
 
   const TallFile in_place(lines_);
   EXPECT_EQ(correlate(in_place, 4 * mib, folder_.path("absent")), r);
-  EXPECT_GT(in_place.lines_read, 10 * observations);
+  EXPECT_GT(in_place.lines_read, 10 * tall_observations);
   EXPECT_THAT(report_.warnings, ElementsAre(HasSubstr("TMPDIR")));
 }
 
 TEST_F(RowCopiesTest, OneThatFitsNeedsNoCopy) {
   const TallFile file(lines_);
   correlate(file, 64 * mib, folder_.path("absent"));
-  EXPECT_EQ(file.lines_read, observations);
+  EXPECT_EQ(file.lines_read, tall_observations);
   EXPECT_THAT(report_.warnings, IsEmpty());
 }
 

@@ -1,6 +1,5 @@
 #include "formats/reading/inflater.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <new>

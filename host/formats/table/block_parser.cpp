@@ -37,7 +37,7 @@ bool only_blanks_left(FieldCursor& cursor) {
   return true;
 }
 
-void note_line(Block& block, OddLine::Kind kind, bool is_row = false) {
+void note_line(TextBlock& block, OddLine::Kind kind, bool is_row = false) {
   const OddLine line{kind, is_row, block.lines, block.rows};
   const auto is_skipped_gap = [&](const OddLine& each) {
     return each.kind == OddLine::Kind::gap && !each.is_row && each.rows_before == block.rows;
@@ -67,10 +67,10 @@ std::optional<OddLine::Kind> footer_sign(const Layout& layout, FieldCursor recor
 
 BlockParser::BlockParser(const Layout& layout) : layout_(layout), columns_(layout.count(Role::value)) {}
 
-Block BlockParser::parse(std::string_view text) {
+TextBlock BlockParser::parse(std::string_view text) {
   // A footer is shorter than this, and the input may be endless.
   constexpr Index most_footer_lines = 1000;
-  Block block;
+  TextBlock block;
   lines_after_break_ = 0;
   FieldCursor cursor(text, layout_.delimiter);
   while (!block.is_last && cursor.start_record()) {
@@ -85,12 +85,12 @@ Block BlockParser::parse(std::string_view text) {
   return block;
 }
 
-double* BlockParser::next_row(const Block& block) {
+double* BlockParser::next_row(const TextBlock& block) {
   if (std::ssize(values_) < (block.rows + 1) * columns_) values_.resize((block.rows + 1) * columns_);
   return values_.data() + block.rows * columns_;
 }
 
-void BlockParser::parse_record(FieldCursor& cursor, Block& block) {
+void BlockParser::parse_record(FieldCursor& cursor, TextBlock& block) {
   const FieldCursor start = cursor;
   const bool starts_with_digit = is_digit(*cursor.position());
   if (!starts_with_digit && take_valueless(cursor, block)) return;
@@ -111,7 +111,7 @@ void BlockParser::parse_record(FieldCursor& cursor, Block& block) {
   }
 }
 
-bool BlockParser::take_valueless(FieldCursor& cursor, Block& block) {
+bool BlockParser::take_valueless(FieldCursor& cursor, TextBlock& block) {
   if (cursor.at_comment()) {
     cursor.skip_line();
     ++block.comments;
@@ -142,7 +142,7 @@ bool BlockParser::take_valueless(FieldCursor& cursor, Block& block) {
   return true;
 }
 
-void BlockParser::take_unparsed(FieldCursor& cursor, Block& block, std::string problem) {
+void BlockParser::take_unparsed(FieldCursor& cursor, TextBlock& block, std::string problem) {
   const std::string_view line = first_line({cursor.position(), cursor.end()});
   cursor.skip_line();
   // A name may start with '#' too, so without a space after the mark only a line that is no row can be a comment.
@@ -162,7 +162,7 @@ void BlockParser::take_unparsed(FieldCursor& cursor, Block& block, std::string p
   lines_after_break_ = 1;
 }
 
-std::string BlockParser::parse_row(FieldCursor& cursor, Block& block, double* out) const {
+std::string BlockParser::parse_row(FieldCursor& cursor, TextBlock& block, double* out) const {
   const FieldCursor start = cursor;
   const Index width = layout_.width();
   const Role* const roles = layout_.roles.data();

@@ -10,7 +10,7 @@
 namespace corr::table {
 
 /// What a run of whole records holds besides its values.
-struct Block {
+struct TextBlock {
   Index rows = 0;
   Index lines = 0;
   Index empty_rows = 0;
@@ -37,18 +37,18 @@ class BlockParser {
   explicit BlockParser(const Layout& layout);
 
   /// The text must end with a line end.
-  Block parse(std::string_view text);
+  TextBlock parse(std::string_view text);
   /// The last block's values, row by row.
   [[nodiscard]] const double* values() const { return values_.data(); }
 
  private:
-  void parse_record(FieldCursor& cursor, Block& block);
+  void parse_record(FieldCursor& cursor, TextBlock& block);
   /// Takes a record that its first field shows to have no values, and returns whether it was one.
-  bool take_valueless(FieldCursor& cursor, Block& block);
-  void take_unparsed(FieldCursor& cursor, Block& block, std::string problem);
-  double* next_row(const Block& block);
+  bool take_valueless(FieldCursor& cursor, TextBlock& block);
+  void take_unparsed(FieldCursor& cursor, TextBlock& block, std::string problem);
+  double* next_row(const TextBlock& block);
   /// Returns the problem, or nothing.
-  std::string parse_row(FieldCursor& cursor, Block& block, double* out) const;
+  std::string parse_row(FieldCursor& cursor, TextBlock& block, double* out) const;
   [[nodiscard]] std::optional<double> parse_value(const Field& field, const char* end) const;
   [[nodiscard]] std::string value_complaint(const Field& field, Index column) const;
   [[nodiscard]] std::string width_complaint(FieldCursor record) const;

@@ -76,7 +76,7 @@ class BodyReader {
   };
 
   struct Parsed {
-    Block block;
+    TextBlock block;
     const double* values = nullptr;
     std::exception_ptr read_error;
   };
@@ -161,7 +161,7 @@ class BodyReader {
   }
 
   /// Room for a block's values. Past the budget there is none, and parsing goes on only to learn the size.
-  double* claim(Block& block) {
+  double* claim(TextBlock& block) {
     Index bytes = block.rows * columns_ * Index{sizeof(double)} + std::ssize(block.odd_lines) * Index{sizeof(OddLine)};
     for (std::size_t i = 0; i < block.name_ends.size(); ++i) {
       bytes += name_bytes(block.name_ends[i] - (i > 0 ? block.name_ends[i - 1] : 0));
@@ -176,7 +176,7 @@ class BodyReader {
     return nullptr;
   }
 
-  static void forget_names(Block& block) {
+  static void forget_names(TextBlock& block) {
     std::string().swap(block.names);
     std::vector<std::uint32_t>().swap(block.name_ends);
   }
@@ -193,7 +193,7 @@ class BodyReader {
     std::optional<std::string> break_problem;
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
       if (blocks_[i].read_error) std::rethrow_exception(blocks_[i].read_error);
-      const Block& block = blocks_[i].block;
+      const TextBlock& block = blocks_[i].block;
       for (const OddLine& odd : block.odd_lines) {
         odd_lines.push_back({odd.kind, odd.is_row, line + odd.line, rows + odd.rows_before});
         if (odd.breaks_table() && !break_problem) break_problem = block.break_problem;
@@ -226,7 +226,7 @@ class BodyReader {
   }
 
   void gather(Parsed& parsed) {
-    Block& block = parsed.block;
+    TextBlock& block = parsed.block;
     body_.values.append(parsed.values, block.rows);
     body_.filled = std::max({body_.filled, block.filled, layout_.least_width});
     body_.empty_rows += block.empty_rows;

@@ -1,6 +1,5 @@
 #include "formats/text/gzip.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <corr/error.hpp>

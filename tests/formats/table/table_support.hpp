@@ -8,13 +8,12 @@
 #include <vector>
 
 #include "formats/table/read_table.hpp"
+#include "support/samples.hpp"
 
 namespace corr::testing {
 
 using Rows = std::vector<std::vector<double>>;
 using Names = std::vector<std::string>;
-
-inline constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 
 inline const Rows values{{1.5, 2, -3}, {4, 0.25, 6}};
 inline const Rows transposed{{1.5, 4}, {2, 0.25}, {-3, 6}};
