@@ -19,7 +19,7 @@ namespace corr::kernels {
 /// - A hundredth more covers the rest: rows that round to just over unit length, halves that are subnormal, the fused
 ///   product's promotions, and the rounding of the cut.
 inline float screening_margin(Index depth) {
-  return 1.01F * (0x1p-10F + static_cast<float>(depth / 16 + 48) * 18 * 0x1p-23F);
+  return 1.01F * (0x1p-10F + (static_cast<float>(depth) / 16 + 48) * 18 * 0x1p-23F);
 }
 
 /// The strength that a pair must reach to matter to a row, or to a column.

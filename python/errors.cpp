@@ -32,7 +32,7 @@ void raise_as(const char* type, const Error& error) {
 }  // namespace
 
 std::string spell_as_keyword(const Remedy& remedy) {
-  const std::string name = remedy.option == "input" ? "x" : remedy.option == "with" ? "y" : remedy.option;
+  std::string name = remedy.option == "input" ? "x" : remedy.option == "with" ? "y" : remedy.option;
   if (remedy.value.empty()) return name;
   const std::string keyword = name + "=" + as_literal(remedy.value);
   const auto resources = resource_options();

@@ -31,10 +31,10 @@ auto parsed_by(std::string placeholder, Parse parse, Option::Takes takes = Optio
 }
 
 template <class Enum>
-auto a_choice(std::string implied = {}) {
+auto a_choice(std::string_view implied = {}) {
   auto kind = parsed_by(join(names_of<Enum>, "|"),
                         [](std::string_view text) { return static_cast<Enum>(parse_choice(text, names_of<Enum>)); });
-  kind.implied = std::move(implied);
+  kind.implied = implied;
   return kind;
 }
 

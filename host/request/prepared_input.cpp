@@ -13,13 +13,13 @@ namespace {
 
 /// A `Step` over a source, which it keeps alive.
 template <class Step, class... Arguments>
-std::shared_ptr<const Source> step_over(std::shared_ptr<const Source> below, Arguments&&... arguments) {
+std::shared_ptr<const Source> step_over(const std::shared_ptr<const Source>& below, Arguments&&... arguments) {
   struct Link {
     std::shared_ptr<const Source> below;
     std::optional<Step> step{};
   };
   const auto link = std::make_shared<Link>();
-  link->below = std::move(below);
+  link->below = below;
   return {link, &link->step.emplace(*link->below, std::forward<Arguments>(arguments)...)};
 }
 

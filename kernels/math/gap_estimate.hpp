@@ -50,8 +50,8 @@ class GapErrorModel {
       : moment_(moment),
         // A stretch is added to the total in at most ten parts, each rounded by half a unit. 16 units cover rounding
         // both rows to two halves, and leaving out the product of the low ones.
-        product_error_(0x1p-24F * static_cast<float>((observations < promotion_depth ? observations : promotion_depth) +
-                                                     5 * observations / stretch_depth + 16)),
+        product_error_(0x1p-24F * (static_cast<float>(observations < promotion_depth ? observations : promotion_depth) +
+                                   5 * static_cast<float>(observations) / stretch_depth + 16)),
         promotions_(static_cast<float>(observations) / stretch_depth),
         term_rounding_(low_halves == LowHalves::both ? two_halves : one_half),
         square_rounding_(low_halves != LowHalves::none ? two_halves : one_half) {}

@@ -3,7 +3,7 @@
 #include <climits>
 #include <corr/names.hpp>
 #include <corr/request.hpp>
-#include <ranges>
+#include <numeric>
 
 #include "matrices.hpp"
 #include "values.hpp"
@@ -40,11 +40,12 @@ inline cpp11::sexp edge_table(const EdgeList& edges, const std::vector<EdgeField
 }
 
 inline cpp11::sexp summary_table(const Matrix<double>& values, const std::vector<Summary>& summaries) {
+  std::vector<Index> rows(values.rows());
+  std::iota(rows.begin(), rows.end(), 0);
   Elements columns;
   for (const Summary summary : summaries) {
     const auto value = [&, column = std::ssize(columns)](Index row) { return as_r_number(values(row, column)); };
-    columns.emplace_back(name_of(summary),
-                         to_vector<double>(std::views::iota(0, static_cast<int>(values.rows())), value));
+    columns.emplace_back(name_of(summary), to_vector<double>(rows, value));
   }
   return to_list(columns);
 }

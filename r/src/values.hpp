@@ -33,7 +33,7 @@ inline std::vector<std::string> texts_of(SEXP strings) {
 inline cpp11::sexp allocate(SEXPTYPE type, Index length) { return cpp11::safe[Rf_allocVector](type, length); }
 
 inline cpp11::sexp to_strings(const std::vector<std::string>& texts) {
-  const cpp11::sexp strings = allocate(STRSXP, std::ssize(texts));
+  cpp11::sexp strings = allocate(STRSXP, std::ssize(texts));
   cpp11::unwind_protect([&] {
     for (R_xlen_t i = 0; i < std::ssize(texts); ++i) SET_STRING_ELT(strings, i, Rf_mkCharCE(texts[i].c_str(), CE_UTF8));
   });
@@ -47,7 +47,7 @@ inline cpp11::sexp to_number(double number) { return cpp11::safe[Rf_ScalarReal](
 /// One element for each of `items`. T is int or double.
 template <class T, class Items, class Get>
 cpp11::sexp to_vector(const Items& items, Get get) {
-  const cpp11::sexp vector = allocate(std::is_same_v<T, int> ? INTSXP : REALSXP, std::ssize(items));
+  cpp11::sexp vector = allocate(std::is_same_v<T, int> ? INTSXP : REALSXP, std::ssize(items));
   T* next = nullptr;
   if constexpr (std::is_same_v<T, int>) {
     next = INTEGER(vector);
@@ -61,7 +61,7 @@ cpp11::sexp to_vector(const Items& items, Get get) {
 using Elements = std::vector<std::pair<std::string, cpp11::sexp>>;
 
 inline cpp11::sexp to_list(const Elements& elements) {
-  const cpp11::sexp list = allocate(VECSXP, std::ssize(elements));
+  cpp11::sexp list = allocate(VECSXP, std::ssize(elements));
   std::vector<std::string> names;
   for (const auto& [name, value] : elements) {
     SET_VECTOR_ELT(list, std::ssize(names), value);

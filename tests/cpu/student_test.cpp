@@ -10,8 +10,8 @@ namespace {
 
 /// Correlations whose -ln(1 - r^2) grows geometrically, from far below the spread of noise to the last double before 1.
 std::vector<double> strengths() {
-  std::vector<double> all;
-  for (int step = 0; step < 330; ++step) all.push_back(std::sqrt(-std::expm1(-36 * std::pow(0.9, step))));
+  std::vector<double> all(330);
+  for (int step = 0; step < 330; ++step) all[step] = std::sqrt(-std::expm1(-36 * std::pow(0.9, step)));
   return all;
 }
 

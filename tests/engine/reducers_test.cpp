@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "engine/engine_test.hpp"
 #include "source/memory_source.hpp"
 #include "support/select_from_matrix.hpp"
@@ -90,7 +92,7 @@ TEST_P(EngineTest, SummariesAreRightAndHaveTheSameBytesEachTime) {
                             .memory = {.summary = &summary}};
       Engine& on = random.below(2) == 0 ? engine() : in_small_tiles;
       on.run(request);
-      const Matrix<double> first = std::move(summary);
+      const Matrix<double> first = std::exchange(summary, {});
       request.validate = Coverage::full;
       EXPECT_GE(on.run(request).validation.value().pairs, 70 * 40);
       ASSERT_EQ(summary.rows() * summary.columns(), 290 * std::ssize(selection.summary));

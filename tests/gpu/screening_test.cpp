@@ -57,7 +57,7 @@ class ScreenedInput {
 
   /// Returns the edges.
   std::vector<Triple> expect_exact(const Selection& selection) {
-    const std::vector<Triple> expected = select_from(
+    std::vector<Triple> expected = select_from(
         {x_.rows, x_.rows, true, [this](Index i, Index j) { return r_.values[i * x_.rows + j]; }}, selection);
     EXPECT_FALSE(expected.empty());
     EXPECT_TRUE(triples_of(engine_.select(x_, selection, options_)) == expected)

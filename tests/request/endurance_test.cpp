@@ -101,6 +101,7 @@ void write_sample_inputs(const ScratchFolder& folder) {
                npy_of(positive_values(2 * sample_observations), "'<f4'", fmt::format("({}, 2)", sample_observations)));
   folder.write("bold.nii", nifti_of(values));
   std::vector<std::uint8_t> bytes;
+  bytes.reserve(values.size());
   for (const float value : values) bytes.push_back(static_cast<std::uint8_t>(std::fmod(1000 * value, 256)));
   folder.write("bytes.npy", npy_of(bytes, "'|u1'", "(" + shape + ")"));
   for (std::size_t cell = 5; cell < values.size(); cell += 97) values[cell] = NAN;

@@ -78,8 +78,9 @@ TEST_P(Prepared, WeightsKeepTheAccuracyOnEveryKindOfRow) {
     const Sample<double> x = make_sample<double>(Kind::mixed_moderate, 30, 333, gaps);
     for (const std::string method : {"pearson", "cosine", "covariance"}) {
       for (const std::string weights : {"weights w", "half_life 40", "half_life 1"}) {
-        expect_valid(placed(x), x.columns, weights + " counts /dev/null method " + method);
-        if (method != "covariance") expect_valid(placed(x), x.columns, weights + " precision f32 method " + method);
+        expect_valid(placed(x), x.columns, fmt::format("{} counts /dev/null method {}", weights, method));
+        if (method != "covariance")
+          expect_valid(placed(x), x.columns, fmt::format("{} precision f32 method {}", weights, method));
       }
     }
   }

@@ -25,6 +25,7 @@ namespace corr::hdf5 {
 
 /// The functions of libhdf5, which is loaded when the first such file is opened: it brings some thirty other libraries.
 struct Functions {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that is being declared.
 #define CORR_HDF5_DECLARE(name) decltype(&::name) name = nullptr;
   CORR_HDF5_FUNCTIONS(CORR_HDF5_DECLARE)
 #undef CORR_HDF5_DECLARE

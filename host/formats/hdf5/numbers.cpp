@@ -127,7 +127,7 @@ class BlockReader {
       const Session h5 = dataset_.session();
       if (h5->H5Dget_chunk_storage_size(dataset_.id(), in_own_dimensions(corner), &stored) < 0 || stored == 0)
         return false;
-      if (stored > static_cast<hsize_t>(2 * chunk_bytes() + kib)) refuse();
+      if (stored > 2 * static_cast<hsize_t>(chunk_bytes()) + kib) refuse();
       size_ = static_cast<Index>(stored);
       h5.check(h5->H5Dread_chunk(dataset_.id(), H5P_DEFAULT, in_own_dimensions(corner), &skipped_filters,
                                  room_in(bytes_, size_)));

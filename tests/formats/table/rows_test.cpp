@@ -85,9 +85,10 @@ TEST(TableRows, EndAtTheSameLineWhereverABlockEnds) {
   for (Index rows = 2040; rows < 2056; ++rows) {
     const std::string first = "id,a,b\n" + repeated("g,1.5,2\n", rows);
     const std::string second = repeated("h,3.5,4\n", 5000);
-    EXPECT_EQ(parse(first + ",,\nAnnual,,\nid,x,y\n" + second, options)->info().rows, rows);
-    EXPECT_EQ(parse(first + "\nAnnual\n" + second, options)->info().rows, rows);
-    expect_refusal(first + "stray\n" + second, {fmt::format("line {},", rows + 2)}, options);
+    const auto around = [&](const char* middle) { return fmt::format("{}{}{}", first, middle, second); };
+    EXPECT_EQ(parse(around(",,\nAnnual,,\nid,x,y\n"), options)->info().rows, rows);
+    EXPECT_EQ(parse(around("\nAnnual\n"), options)->info().rows, rows);
+    expect_refusal(around("stray\n"), {fmt::format("line {},", rows + 2)}, options);
   }
 }
 
