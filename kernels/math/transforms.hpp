@@ -24,7 +24,10 @@ CORR_HOST_DEVICE double transformed(Transform transform, double before, double v
   const double change = (value - before) / before;
   if (transform == Transform::returns) return change;
   if (value <= 0) return not_a_number;
-  return std::fabs(change) < 0.5 ? std::log1p(change) : std::log(value) - std::log(before);
+  if (std::fabs(change) < 0.5) return std::log1p(change);
+  // Dividing first keeps equal ratios equal, for the ranks.
+  const double ratio = value / before;
+  return ratio > 1e-300 && ratio < 1e300 ? std::log(ratio) : std::log(value) - std::log(before);
 }
 
 }  // namespace corr::math

@@ -157,3 +157,10 @@ def test_a_negative_count_is_named(command):
     counts.to_csv("counts.csv")
     said = command("-i", "counts.csv", "--normalize", "cpm", "-o", "r.npy", status=1)
     assert "'g7' is -1 at observation 's2'" in said
+
+
+def test_equal_ratios_are_ties_among_log_returns(command):
+    prices = np.random.default_rng(0).integers(1, 13, (4, 60)).astype(float)
+    np.save("x.npy", prices)
+    command("-i", "x.npy", "--transform", "log-returns", "--method", "spearman", *EXACTLY)
+    expect(pd.DataFrame(prices[:, 1:] / prices[:, :-1]).T.corr("spearman"))
