@@ -120,6 +120,13 @@ std::vector<LongRow> columns_of(const Design& design) {
   return columns;
 }
 
+/// Gives sums that differ only by their rounding the least of their values.
+void tie_equal_sums(LongRow& sums) {
+  LongRow rising = sums;
+  std::ranges::sort(rising);
+  for (Long& sum : sums) sum = *std::ranges::lower_bound(rising, sum * (1 - 1e-16L));
+}
+
 /// The steps up to the transform.
 class ValueSteps {
  public:
@@ -198,6 +205,7 @@ class ValueSteps {
         ++counts_[sample];
       }
     });
+    if (is_clr()) tie_equal_sums(sums_);
     LongRow totals = info_.variables_are_cells ? sums_ : as_read(sums_);
     std::erase(totals, 0);
     const bool by_median = steps_.normalization.kind == Normalization::Kind::median && !totals.empty();

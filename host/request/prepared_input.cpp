@@ -32,6 +32,18 @@ bool keeps_all(const std::vector<Index>& kept, Index count) {
   return std::ssize(kept) == count && std::ranges::is_sorted(kept);
 }
 
+/// Samples whose counts have one product have one mean logarithm, but their sums round differently.
+void tie_equal_mean_logs(std::vector<double>& means) {
+  constexpr double rounding = 1e-14;
+  std::vector<Index> rising = indices_of({0, std::ssize(means)});
+  std::ranges::sort(rising, {}, [&](Index sample) { return means[sample]; });
+  double last = 0;
+  for (const Index sample : rising) {
+    if (means[sample] - last > rounding * last) last = means[sample];
+    means[sample] = last;
+  }
+}
+
 }  // namespace
 
 PreparedInput::PreparedInput(std::shared_ptr<const Source> opened, Surveyor& surveyor, const GpuRoom& gpu_room)
@@ -89,6 +101,7 @@ std::vector<math::Tally> PreparedInput::normalize(const Normalization& normaliza
   PreparedInput& counts = lacks_genes ? whole : *this;
   Tallies tallies = counts.tally(summand);
   SampleFactors factors = sample_factors(normalization, counts.info(), tallies);
+  if (factors.clr && keeps_ties) tie_equal_mean_logs(factors.amounts);
   if (lacks_genes) tallies = tally(math::Summand::none);
   factors_ = std::move(factors);
   steps_.normalization = normalization;

@@ -1,6 +1,7 @@
 """Choosing observations and variables, normalizing and queries, from the command and against pandas."""
 
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -164,3 +165,11 @@ def test_equal_ratios_are_ties_among_log_returns(command):
     np.save("x.npy", prices)
     command("-i", "x.npy", "--transform", "log-returns", "--method", "spearman", *EXACTLY)
     expect(pd.DataFrame(prices[:, 1:] / prices[:, :-1]).T.corr("spearman"))
+
+
+def test_samples_with_equal_mean_logarithms_are_ties_after_clr(command):
+    counts = np.random.default_rng(0).poisson(0.5, (40, 200))
+    np.save("x.npy", counts)
+    command("-i", "x.npy", "--normalize", "clr", "--method", "spearman", *EXACTLY)
+    means = np.array([math.log(math.prod(sample)) for sample in (1 + counts).T.tolist()]) / len(counts)
+    expect(pd.DataFrame(np.log1p(counts) - means).T.corr("spearman"))
