@@ -145,7 +145,7 @@ class ValueSteps {
 
   [[nodiscard]] LongRow as_read(const LongRow& opened) const { return picked_from(opened, steps_.observations); }
 
-  /// Each step's result is a float64.
+  /// Each step's result is a float64. So is a share before it is scaled, which decides the ties among differences.
   [[nodiscard]] LongRow transformed(Index variable, LongRow row) const {
     if (steps_.normalization.kind != Normalization::Kind::none) std::call_once(added_up_, [this] { add_up_samples(); });
     for (std::size_t k = 0; k < row.size() && !sums_.empty(); ++k) {
@@ -153,7 +153,7 @@ class ValueSteps {
       if (is_clr()) {
         row[k] = std::log1p(row[k]) - sums_[sample] / counts_[sample];
       } else if (sums_[sample] > 0) {
-        row[k] = static_cast<double>(row[k] / sums_[sample] * target_);
+        row[k] = static_cast<double>(row[k]) / static_cast<double>(sums_[sample]) * static_cast<double>(target_);
       }
     }
     row = as_read(row);

@@ -173,3 +173,10 @@ def test_samples_with_equal_mean_logarithms_are_ties_after_clr(command):
     command("-i", "x.npy", "--normalize", "clr", "--method", "spearman", *EXACTLY)
     means = np.array([math.log(math.prod(sample)) for sample in (1 + counts).T.tolist()]) / len(counts)
     expect(pd.DataFrame(np.log1p(counts) - means).T.corr("spearman"))
+
+
+def test_differences_of_shares_are_ranked_as_float64(command):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(1, (6, 60)))
+    np.save("x.npy", counts)
+    command("-i", "x.npy", "--normalize", "cpm", "--transform", "diff", "--method", "spearman", *EXACTLY)
+    expect(normalized(counts, "cpm").T.diff().corr("spearman"))

@@ -163,11 +163,10 @@ def draw_job(seed, folder):
         step = random.choice(forms)
         if random.random() < chance and not flags_of(step) & flags_of(" ".join(steps)):
             steps.append(step)
-    # Among few small counts, two log-ratios or two differences of shares are often equal but for rounding, and their
-    # ranks then have no one answer.
+    # Among very few variables, the log-ratios of different counts can be equal but for rounding, and their ranks then
+    # have no one answer.
     if "--method spearman" in steps or "--method kendall" in steps:
-        unranked = "--normalize" if "--transform diff" in steps else "--normalize clr"
-        steps = [step for step in steps if not step.startswith(unranked)]
+        steps = [step for step in steps if step != "--normalize clr"]
     if DEVICE == "cpu":
         steps = [step.replace("--gpu-memory", "--host-memory") for step in steps]
     outputs = ["r.tsv", "r.mtx" if result is EDGE_STEPS else "r.csv.gz"]
