@@ -203,10 +203,13 @@ void BatchInputs::keep_complete_cases(Series& series) {
 }
 
 void BatchInputs::check_variables(const Series& series) const {
-  const Series& first = series_.front();
-  if (&series == &first) return;
+  if (&series == &series_.front()) return;
   for (int side = 0; side < (first_.are_symmetric() ? 1 : 2); ++side) {
     const SourceInfo& info = series.sides.at(side)->info();
+    // The first member may have no names to compare with.
+    const auto is_named = [&](const Series& one) { return !one.sides.at(side)->info().variable_names.empty(); };
+    const Series& named = is_named(series) ? *std::ranges::find_if(series_, is_named) : series;
+    const Series& first = &named == &series ? series_.front() : named;
     const std::string difference = first_difference(info, first.sides.at(side)->info(), first.name);
     if (difference.empty()) continue;
     throw InputError(fmt::format("{} {}; all members need the same variables in the same order, so choose them with {}",

@@ -228,3 +228,11 @@ def test_what_cannot_work_is_refused_and_nothing_is_lost(command, flags, status,
     np.save("r.npy", EACH)
     assert words in command(*flags.split(), "-o", "r.npy", status=status)
     expect(EACH)
+
+
+def test_names_are_compared_also_after_a_member_without_any(command):
+    np.save("bare.npy", PRICES.to_numpy())
+    PRICES.to_csv("one.csv")
+    PRICES[list("bacd")].to_csv("two.csv")
+    said = command("-i", "bare.npy", "one.csv", "two.csv", "--by", "columns", "--mean", "r", "-o", "r.npy", status=1)
+    assert "two.csv has the variable 'b' where one.csv has 'a'" in said
