@@ -36,3 +36,9 @@ def test_a_range_spreads_the_colours_and_leaves_the_order(command, count):
 @pytest.mark.parametrize("ends", ["1,0", "0.5", "a,b"])
 def test_a_bad_range_is_refused(command, ends):
     assert "--heatmap-range" in command("-i", "x.csv", "--heatmap", "r.png", "--heatmap-range", ends, status=2)
+
+
+def test_a_long_title_fits_above_a_small_matrix(command):
+    similar_samples(6).to_csv("x.csv")
+    command("-i", "x.csv", "--heatmap", "r.png", "--shrink", 0.1, "--tom", "--distance")
+    assert (imread("r.png")[:, -20:] == 1).all()

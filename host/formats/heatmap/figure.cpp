@@ -145,8 +145,9 @@ Canvas draw_figure(const Job& job, HeatmapOrder order, const Grid& grid) {
   const Index footer = columns.labels_fit_lengthwise() ? columns.labels.front().height : columns.widest;
   const Lettering title = typeset(title_of(job), 30, most_heading_width);
   const Lettering subtitle = typeset(subtitle_of(job, order), 18, most_heading_width);
+  const Index heading_width = std::max(title.width, subtitle.width);
 
-  Canvas canvas(std::max(columns.span().end + legend_width, columns.start + subtitle.width + margin),
+  Canvas canvas(std::max(columns.span().end + legend_width, columns.start + heading_width + margin),
                 rows.span().end + gap + footer + margin);
   canvas.write(title, columns.start - 3, margin + 16, ink);
   canvas.write(subtitle, columns.start - 2, margin + 56, pale_ink);
