@@ -114,9 +114,8 @@ void check_summary_outputs(const Request& request) {
     throw UsageError(fmt::format("{} gives neither a matrix nor edges", mention("summary")));
   }
   if (files.out.empty() || output_format(files.out).create_summary != nullptr) return;
-  throw UsageError(
-      fmt::format("{}: {} cannot hold a summary; write {}", files.out, output_format(files.out).about.description,
-                  extensions_written([](const FormatHandler& other) { return other.create_summary != nullptr; })));
+  throw UsageError(fmt::format("{}: {} cannot hold a summary; write .npy or .tsv, or maps as .nii or .dscalar.nii",
+                               files.out, output_format(files.out).about.description));
 }
 
 void check_power_search_outputs(const Request& request) {

@@ -155,6 +155,7 @@ def test_an_output_that_does_not_suit_is_refused_with_one_that_does(refused):
     assert ".dconn.nii" in refused(save(), out="r.dscalar.nii", status=2)
     assert ".dscalar.nii" in refused(save(), "--summary", "mean", out="r.dconn.nii", status=2)
     assert ".dscalar.nii" in refused(save(), "--summary", "mean", out="r.nii", status=2)
+    assert ".dscalar.nii" in refused(save(), "--summary", "mean", out="r.bin", status=2)
     assert ".gz" in refused(save(), out="r.dconn.nii.gz", status=2)
     assert "--upper" in refused(save(), "--upper", out="r.dconn.nii", status=2)
     assert "--mask" in refused(save(), "--mask", save(), status=2)
