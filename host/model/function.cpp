@@ -57,8 +57,9 @@ void check_values(const Job& job) {
   const Selection& selection = job.selection;
   if (has_adjacency(function) || function.distance) {
     if (gives_covariances(job)) {
-      throw UsageError(fmt::format("{} is made from correlations, not from covariance; change {}, or add {}", option,
-                                   mention("method"), mention("partial")));
+      throw UsageError(fmt::format("{} is made from correlations, not from covariance; change {}, or add {}",
+                                   function.soft_threshold ? "an adjacency" : option, mention("method"),
+                                   mention("partial")));
     }
     if (job.fisher_z || std::count(selection.summary.begin(), selection.summary.end(), Summary::mean_z) > 0) {
       throw UsageError(fmt::format("Fisher's z applies to correlations, not to what {} gives", option));

@@ -176,3 +176,10 @@ def test_soft_threshold_prints_for_people_on_a_terminal_and_for_programs_elsewhe
 def test_refusals(command, flags, named):
     np.save("x.npy", X)
     assert named in command("-i", "x.npy", "-o", "out.npy", *flags.split(), status=2)
+
+
+def test_soft_threshold_is_not_called_a_flag(command):
+    np.save("x.npy", X)
+    said = command("soft-threshold", "-i", "x.npy", "--method", "covariance", status=2)
+    assert "--method" in said
+    assert "--soft-threshold" not in said
