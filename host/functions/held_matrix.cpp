@@ -131,9 +131,9 @@ void HeldMatrix::refuse_singular() const {
 void HeldMatrix::make_partial(Solver& solver) {
   const std::vector<double> variances = diagonal();
   if (to_correlations(variances)) {
-    throw InputError(fmt::format(
-        "{}: gaps or constant variables leave pairs that are NaN, so the matrix has no inverse; add {} and {}",
-        job_.left->info().name, mention("repair"), mention("shrink", "0.1")));
+    throw InputError(
+        fmt::format("{}: gaps or constant variables leave pairs that are NaN, so the matrix has no inverse; add {}{}",
+                    job_.left->info().name, mention("repair"), shrunk_ ? "" : " and " + mention("shrink", "0.1")));
   }
   const bool was_singular = raised_eigenvalues_ && !shrunk_;
   if (was_singular || std::ranges::count(variances, 0.0) > 0 || !solver.invert(values_.view())) refuse_singular();

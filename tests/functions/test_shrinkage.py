@@ -126,6 +126,12 @@ def test_a_singular_matrix_has_no_partial_correlations(result, x, flags):
     assert "--shrink" in result.refusal(x, "--partial", *flags, status=1)
 
 
+def test_a_shrunk_matrix_with_undefined_pairs_lacks_only_a_repair(result):
+    x = np.vstack([X, np.ones(60)])
+    assert result.refusal(x, "--shrink", 0.2, "--partial", status=1).rstrip().endswith("add --repair")
+    assert np.isfinite(result(x, "--shrink", 0.2, "--partial", "--repair")).all()
+
+
 @pytest.mark.parametrize("function", ["--repair", "--partial"])
 def test_a_matrix_that_does_not_fit_is_refused_with_a_budget_that_does(result, function):
     x = sample(200, 300)
