@@ -28,7 +28,9 @@ def as_sparse(edges: Edges, shape: tuple[int, int], *, listed_once: bool, fields
     sparse = optional_module("scipy.sparse", 'output="sparse"')
     others = [values for field, values in edges.items() if field not in ("row", "col")]
     if fields_were_chosen and (len(others), len(edges)) != (1, 3):
-        raise UsageError('output="sparse" holds one value for each pair; name one, as in fields=["row", "col", "r2"]')
+        raise UsageError(
+            'output="sparse" needs row, col and one value for each pair, as in fields=["row", "col", "r2"]'
+        )
     row, col, values = edges["row"], edges["col"], others[0]
     if listed_once:
         row, col, values = np.concatenate([col, row]), np.concatenate([row, col]), np.tile(values, 2)

@@ -74,6 +74,7 @@ def test_summaries_as_frames_and_files(tmp_path):
         (lambda: corr.test(X, threshold=0.5), "no matrix"),
         (lambda: corr.correlate(X, output="sparse"), "for edges"),
         (lambda: corr.top_k(X, 1, output="sparse", fields="row,col,r,p"), "one value"),
+        (lambda: corr.top_k(X, 1, output="sparse", fields="r2"), "needs row, col"),
         (lambda: corr.top_k(X, 1, fields="q"), "add fdr"),
     ],
 )
