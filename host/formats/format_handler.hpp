@@ -27,6 +27,8 @@ struct Opening {
   bool vector_allowed = false;
   /// Where the options serve two inputs: takes the entries of `drop` and `keep` that match nothing in this one.
   std::vector<std::string>* unmatched = nullptr;
+  /// Whether the job needs the oldest observation first, and so has to know the dates.
+  bool order_matters = false;
 };
 
 /// A matrix of the result, to be written.

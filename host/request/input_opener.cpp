@@ -61,7 +61,8 @@ std::shared_ptr<const Source> InputOpener::open_file(const std::string& path, co
                         .interrupted = [this] { return options_.progress && !options_.progress(0); },
                         .timeline = timeline_,
                         .vector_allowed = role.is_second || role.takes_vector,
-                        .unmatched = role.unmatched});
+                        .unmatched = role.unmatched,
+                        .order_matters = order_matters_});
   } catch (const OutOfMemory& error) {
     throw counting_held_bytes(in_role(error.text()), error.bytes_needed(), held_bytes_);
   } catch (Error& error) {

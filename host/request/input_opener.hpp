@@ -26,8 +26,12 @@ class InputOpener {
     bool takes_stack = false;
   };
 
-  InputOpener(const Options& options, int threads, Index host_budget, Timeline& timeline)
-      : options_(options), threads_(threads), host_budget_(host_budget), timeline_(timeline) {}
+  InputOpener(const Options& options, int threads, Index host_budget, Timeline& timeline, bool order_matters = false)
+      : options_(options),
+        threads_(threads),
+        host_budget_(host_budget),
+        timeline_(timeline),
+        order_matters_(order_matters) {}
 
   std::shared_ptr<const Source> open(const Data& data, const Reading& reading, const Role& role);
 
@@ -46,6 +50,7 @@ class InputOpener {
   int threads_;
   Index host_budget_;
   Timeline& timeline_;
+  bool order_matters_;
   Index held_bytes_ = 0;
   std::vector<MemoryCharge> charges_;
   std::vector<std::string> warnings_;

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <corr/text.hpp>
 
+#include "request/observation_steps.hpp"
 #include "request/reading_options.hpp"
 #include "source/matching.hpp"
 
 namespace corr {
 
 Inputs::Inputs(const Request& request, int threads, Index host_budget, Timeline& timeline, const GpuRoom& gpu_room)
-    : opener_(request.options, threads, host_budget, timeline) {
+    : opener_(request.options, threads, host_budget, timeline, needs_oldest_first(request)) {
   const std::vector<Side> sides = open(request);
   const std::size_t warnings_of_inputs = opener_.warnings().size();
   prepared_ = PreparedInputs(request, sides, {opener_, threads, host_budget, gpu_room, timeline}, log_);

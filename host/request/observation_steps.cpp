@@ -110,9 +110,13 @@ bool takes_differences(const Preparation& preparation) {
   return depends_on_order(preparation.transform) || depends_on_order(second_transform(preparation));
 }
 
+bool needs_oldest_first(const Request& request) {
+  return takes_differences(request.preparation) || request.preparation.half_life || request.batch.window;
+}
+
 void arrange_observations(const Request& request, std::span<PreparedInput> sides, PreparationLog& log) {
   const Preparation& preparation = request.preparation;
-  const bool order_matters = takes_differences(preparation) || preparation.half_life || request.batch.window;
+  const bool order_matters = needs_oldest_first(request);
   if (!preparation.observations.empty()) choose_observations(preparation.observations, sides, log);
   if (sides.size() == 2) match_observations(sides.front(), sides.back(), order_matters, log);
   if (order_matters) put_oldest_first(sides, log);

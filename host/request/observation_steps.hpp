@@ -17,4 +17,7 @@ Transform second_transform(const Preparation& preparation);
 /// Whether either input's transform compares an observation with an earlier one.
 bool takes_differences(const Preparation& preparation);
 
+/// Whether the result depends on the order of the observations.
+bool needs_oldest_first(const Request& request);
+
 }  // namespace corr

@@ -14,7 +14,8 @@ target_link_libraries(fuzz_base PUBLIC fmt::fmt)
 
 file(GLOB table_sources CONFIGURE_DEPENDS ${host}/formats/table/*.cpp)
 set(table_needs core/heartbeat core/host_memory core/memory_meter core/text core/thread_pool core/timeline
-                files/file_version files/paths formats/reading/inflater source/source source/suspect_values)
+                files/file_version files/paths formats/reading/inflater source/chronology source/source
+                source/suspect_values)
 list(TRANSFORM table_needs REPLACE .+ ${host}/\\0.cpp)
 add_executable(fuzz_table table_fuzzer.cpp ${table_sources} ${table_needs})
 target_link_libraries(fuzz_table PRIVATE fuzz_base ZLIB::ZLIB Threads::Threads)

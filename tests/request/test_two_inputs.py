@@ -32,6 +32,15 @@ def test_falling_dates_are_read_oldest_first_with_what_is_paired_by_position(com
     expect(PRICES.pct_change().corr()[["a"]])
 
 
+@pytest.mark.parametrize("before", ["index", "ticker", "value"])
+def test_falling_dates_need_not_be_the_first_column(command, before):
+    table = PRICES[::-1].rename_axis("Date").reset_index().assign(ticker="X")
+    first = {"index": ["Date", "a"], "ticker": ["ticker", "Date", "a"], "value": ["a", "Date"]}[before]
+    table[[*first, "b", "c"]].to_csv("newest.csv", index=before == "index")
+    assert "oldest first" in command("-i", "newest.csv", "--transform", "returns", *BY_COLUMNS)
+    expect(PRICES.pct_change().corr())
+
+
 def test_dates_out_of_order_get_a_warning_only_where_order_matters(command):
     PRICES.iloc[[0, 1, 3, 2, 4, 5]].to_csv("mixed.csv")
     assert "'2023-12-03' follows '2023-12-04'" in command("-i", "mixed.csv", "--transform", "diff", "-q", *BY_COLUMNS)

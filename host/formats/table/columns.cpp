@@ -7,6 +7,7 @@
 #include "formats/table/annotations.hpp"
 #include "formats/table/clues.hpp"
 #include "formats/table/column_list.hpp"
+#include "source/chronology.hpp"
 
 namespace corr::table {
 namespace {
@@ -62,7 +63,7 @@ class ColumnChooser {
       std::erase_if(columns, [&](Index column) { return column >= layout_.width(); });
       if (!columns.empty() || !options_.row_labels) return columns;
     }
-    const std::optional<Index> label = options_.row_labels ? requested_label() : found_label();
+    const std::optional<Index> label = options_.row_labels ? requested_label() : falling_dates_or(found_label());
     return label ? std::vector{*label} : std::vector<Index>();
   }
 
@@ -93,6 +94,31 @@ class ColumnChooser {
     const bool names_last = layout_.has_header() && cells.size() > 1 && wanted(last) &&
                             std::all_of(cells.begin(), cells.end(), is_plain_text) && are_distinct(cells);
     return names_last ? std::optional(last) : std::nullopt;
+  }
+
+  /// Dates that were skipped as text could not put the oldest row first. So where order matters, falling ones name the
+  /// rows, unless those have names of their own.
+  [[nodiscard]] std::optional<Index> falling_dates_or(std::optional<Index> label) const {
+    if (!options_.order_matters || options_.by != VariablesIn::columns) return label;
+    if (label && !is_poor_label(*label)) return label;
+    for (Index column = 0; column < layout_.least_width; ++column) {
+      if (!holds_only_words(column) || drop_.covers(name(column))) continue;
+      if (order_of(column) == Chronology::Order::falling) return column;
+    }
+    return label;
+  }
+
+  /// An index that only numbers the rows, or words that repeat, as a ticker does.
+  [[nodiscard]] bool is_poor_label(Index column) const {
+    if (order_of(column) != Chronology::Order::no_dates) return false;
+    const std::vector<Cell> cells = column_of(rows_, column);
+    return (column == 0 && has_index() && Sequence(cells).ids) || (holds_only_words(column) && !are_distinct(cells));
+  }
+
+  [[nodiscard]] Chronology::Order order_of(Index column) const {
+    std::vector<std::string> texts;
+    for (const Cell& cell : column_of(rows_, column)) texts.emplace_back(cell.text);
+    return chronology_of(texts).order;
   }
 
   [[nodiscard]] bool holds_names(Index column) const {

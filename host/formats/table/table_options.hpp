@@ -39,6 +39,8 @@ struct TableOptions {
 
   /// Whether a table with one row or one column of values is one variable, if `by` is unset.
   bool vector_allowed = false;
+  /// See Opening::order_matters.
+  bool order_matters = false;
 };
 
 }  // namespace corr

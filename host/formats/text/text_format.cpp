@@ -21,6 +21,7 @@ std::unique_ptr<Source> open_table(const Opening& opening) {
                        reading.skip_lines, reading.drop,   reading.keep,       reading.na};
   options.allow_unmatched = opening.unmatched != nullptr;
   options.vector_allowed = opening.vector_allowed;
+  options.order_matters = opening.order_matters;
   options.host_memory = opening.host_memory;
   options.threads = opening.threads;
   options.interrupted = opening.interrupted;
