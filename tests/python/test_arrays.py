@@ -194,3 +194,8 @@ def test_warnings_point_at_the_caller():
         r = corr.correlate(x)
     assert [warning.filename for warning in caught] == [__file__]
     assert np.isnan(r[2]).all()
+
+
+def test_pairs_without_a_criterion_blames_no_keyword():
+    with pytest.raises(corr.UsageError, match="edges need a criterion; add top_k"):
+        corr.pairs(X)
