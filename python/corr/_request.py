@@ -3,8 +3,8 @@
 from typing import Any
 
 from corr import _core, _stand_ins
-from corr._inputs import are_several, read_input
-from corr._keywords import OPTIONS, OWN, Keywords, as_typed, is_path
+from corr._inputs import Dataset, are_several, read_input
+from corr._keywords import ALL, OPTIONS, OWN, Keywords, as_typed, is_path
 from corr._libraries import is_instance
 from corr._names import are_positions, are_surely_equal, are_surely_unique, names_of
 from corr._variables import Reading, Variables
@@ -53,6 +53,8 @@ class Request:
         return bool(paths) if name == "by" else any(path.endswith(".h5ad") for path in paths)
 
     def _set(self, name: str, value: Any) -> None:
+        if ALL[name].step == "read" and not name.startswith("with_") and value is not False:
+            self._refuse_late_reading(name)
         option = OPTIONS.get(name)
         if option is None:
             if name in OWN and OWN[name].step == "read" and value is not False:
@@ -66,6 +68,12 @@ class Request:
                 value = _stand_ins.with_truth_values_as_names(name, value, side)
             if (typed := as_typed(option, value)) is not None:
                 self.options[name] = typed
+
+    def _refuse_late_reading(self, name: str) -> None:
+        if all(isinstance(variables.owner, Dataset) for variables in self._inputs):
+            raise UsageError(f"x has been read already; give {name} to corr.read instead")
+        if name == "index" and any(isinstance(variables.data, str) for variables in self._inputs):
+            raise UsageError("index is for frames and Parquet; for a text table give row_labels, or else leave it out")
 
     def _shared_place(self) -> int | None:
         placed = [variables for variables in self._inputs if not variables.goes_with_any_place] or self._inputs

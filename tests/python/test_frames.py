@@ -171,3 +171,14 @@ def test_separate_columns_are_not_copied(dtypes):
     tracemalloc.stop()
     assert peak < x.nbytes / 50
     assert_equal_frames(r, separate.corr())
+
+
+def test_a_misplaced_reading_keyword_is_told_its_place(frame, tmp_path):
+    with pytest.raises(corr.UsageError, match=r"give by to corr\.read"):
+        corr.correlate(corr.read(frame), by="rows")
+    frame.rename_axis("day").to_csv(tmp_path / "t.csv")
+    with pytest.raises(corr.UsageError, match="row_labels"):
+        corr.correlate(tmp_path / "t.csv", by="columns", index="day")
+    assert_close(
+        corr.correlate(tmp_path / "t.csv", by="columns", row_labels="day", precision="f64"), frame.corr().values
+    )
