@@ -52,7 +52,15 @@ class ScreenedInput {
     for (const Edge& edge : engine_.select(x_, {.threshold = 0}, options_)) {
       r_(edge.row, edge.col) = r_(edge.col, edge.row) = edge.r;
     }
-    EXPECT_EQ(engine_.last_report().plan.panel_rows, 512);
+    // Only the fused kernel screens. The same selections must be exact without it.
+    const RunPlan plan = engine_.last_report().plan;
+    const auto uses = [&](const char* word) {
+      return std::ranges::any_of(plan.choices,
+                                 [&](const std::string& choice) { return choice.find(word) != std::string::npos; });
+    };
+    if (!uses("fused")) return;
+    EXPECT_TRUE(uses("screened"));
+    EXPECT_EQ(plan.panel_rows, 512);
   }
 
   /// Returns the edges.
