@@ -13,7 +13,7 @@ from harness.bench import Bench, Cases
 from harness.data import Array, Recipe, Shape, Skipped, require_space
 from harness.engines import CppEngine
 from harness.reference import correlate, largest, sample_rows
-from harness.results import COMMAND, CPP, Row, Target, Timing
+from harness.results import COMMAND, CPP, Ceiling, Row, Target, Timing
 from harness.timing import Rule, repeat, run_process
 
 CELLS_PER_CHUNK = 25_000
@@ -71,10 +71,8 @@ def _single_cells(bench: Bench, shape: Shape) -> Row:
     # A process of its own, so that its peak memory is this job's.
     with closing(CppEngine(bench.program.with_name("engine_timer"), bench.folder)) as engine:
         timing, peak = engine.time_sparse(matrix, Rule(budget_ms=100), sample)
-    row = Row({CPP: timing}, target=Target("faster", 4))
-    verdict = "met" if peak < MOST_SPARSE_COPIES * stored else "missed"
-    row.note = f"The process, with input and result, peaks at {peak / stored:.2f}x the sparse data"
-    row.note += f"; the target, under {MOST_SPARSE_COPIES}x, is {verdict}"
+    memory = Ceiling(peak / stored, MOST_SPARSE_COPIES, "the sparse data, with the result")
+    row = Row({CPP: timing}, target=Target("faster", 4), memory=memory)
     if bench.with_peers:
         # A first chunk loads the libraries, so that one call of many seconds is enough.
         _torch_by_chunks(matrix[:100])

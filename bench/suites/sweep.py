@@ -24,7 +24,7 @@ def _no_slower(shape: Shape) -> Target | None:
 
 
 def cliffs(bench: Bench) -> Cases:
-    """Tiny, odd, tall and wide shapes, float64 and small budgets. Targets start at a million cells, in or out."""
+    """Tiny, odd, tall and wide shapes, float64 and small budgets."""
     recipes = [Recipe(shape) for shape in bench.shapes(*TINY, *ODD, *TALL, *WIDE)]
     recipes += [Recipe(shape, "float64") for shape in bench.shapes(*FLOAT64)]
     for recipe in recipes:
