@@ -104,12 +104,10 @@ void check_selection(const Job& job) {
   const Selection& selection = job.selection;
   if (!selection.top_k && !selection.threshold && !selection.fdr && !selection.density && !selection.max_p &&
       !selection.within && selection.summary.empty()) {
-    const bool is_bare = selection.fields.empty() && selection.sign == Sign::both;
-    const std::string fault = is_bare
-                                  ? std::string("edges need a criterion")
-                                  : mention(selection.fields.empty() ? "sign" : "fields") + " alone selects nothing";
-    throw UsageError(fmt::format("{}; add {}, {}, {}, {}, {} or {}", fault, mention("top_k"), mention("threshold"),
-                                 mention("density"), mention("max_p"), mention("fdr"), mention("within")));
+    throw UsageError(
+        fmt::format("edges need a criterion; add {}, {}, {}, {}, {} or {} ({} or {} alone selects nothing)",
+                    mention("top_k"), mention("threshold"), mention("density"), mention("max_p"), mention("fdr"),
+                    mention("within"), mention("sign"), mention("fields")));
   }
   if (selection.top_k && *selection.top_k < 1) {
     throw UsageError(fmt::format("{} must be at least 1, not {}", mention("top_k"), *selection.top_k));
