@@ -44,7 +44,7 @@ def main() -> int:
             unchecked -= sources
             runs.append([config, str(unit), "--", *clang_flags(entry["command"])])
     # What this build leaves out, such as the fuzz targets, borrows the library's flags.
-    library = next(entry for entry in entries if "corr_library.dir" in entry["command"])
+    library = next(entry for entry in entries if "corr_library.dir/Unity" in entry["file"])
     runs += [[config, str(file), "--", *clang_flags(library["command"])] for file in sorted(unchecked)]
     failed = False
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
