@@ -6,6 +6,7 @@ In each page under docs/, the text between <!-- bench:NAME --> and <!-- /bench -
 
 import argparse
 import re
+from collections import Counter
 from pathlib import Path
 
 import charts
@@ -47,8 +48,10 @@ def suite_text(name: str, rows: list[Row]) -> str:
             "Best peer's error": [row.format_peer_error() for row in rows],
         }
     )
-    remarks = [row.note for row in rows] + [f"{row.case}: {row.memory}" for row in rows if row.memory]
-    notes = [f"- {remark}." for remark in dict.fromkeys(remarks) if remark]
+    uses = Counter(row.note for row in rows)
+    remarks = [row.note if uses[row.note] > 1 else f"{row.case}. {row.note}" for row in rows if row.note]
+    remarks += [f"{row.case}: {row.memory}" for row in rows if row.memory]
+    notes = [f"- {remark}." for remark in dict.fromkeys(remarks)]
     return "\n".join([f"{SUITES[name].__doc__} (`bench/run.py {name}`)", "", *table, *(notes and ["", *notes])])
 
 
@@ -57,9 +60,11 @@ def machine_text(suites: dict[str, SuiteResult]) -> str:
     names: dict[str, list[str]] = {}
     for name, suite in suites.items():
         names.setdefault("{gpu}; {cpu}; {date}".format(**suite.machine), []).append(name)
-    lines = [f"- {machine}" + f": {', '.join(run)}" * (len(names) > 1) for machine, run in names.items()]
-    versions = {version for suite in suites.values() for version in suite.machine["peers"].split(", ")}
-    return "\n".join([*lines, f"- {', '.join(sorted(versions))}"])
+    lines = []
+    for machine, run in names.items():
+        versions = {version for name in run for version in suites[name].machine["peers"].split(", ")}
+        lines.append(f"- {machine}; {', '.join(sorted(versions))}" + f": {', '.join(run)}" * (len(names) > 1))
+    return "\n".join(lines)
 
 
 def texts(suites: dict[str, SuiteResult]) -> dict[str, str]:
