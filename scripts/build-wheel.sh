@@ -4,6 +4,8 @@
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
+# The build takes minutes, so a missing tool should stop the script first.
+for tool in auditwheel patchelf; do python3 -m pip show "$tool" >/dev/null; done
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 python3 -m pip wheel --no-deps --wheel-dir "$scratch" "$@" .
