@@ -37,14 +37,16 @@ def main() -> int:
     config = f"--config-file={Path(__file__).resolve().parents[1] / '.clang-tidy'}"
     unchecked = set(files)
     runs = []
-    entries = json.loads((build / "compile_commands.json").read_text())
+    commands = json.loads((build / "compile_commands.json").read_text())
+    # A precompiled header is compiled with flags that suit no source.
+    entries = [entry for entry in commands if "cmake_pch" not in entry["file"]]
     for entry in entries:
         unit = Path(entry["file"]).resolve()
         if unchecked & (sources := sources_in(unit)):
             unchecked -= sources
             runs.append([config, str(unit), "--", *clang_flags(entry["command"])])
     # What this build leaves out, such as the fuzz targets, borrows the library's flags.
-    library = next(entry for entry in entries if "corr_library.dir/Unity" in entry["file"])
+    library = next(entry for entry in entries if "corr_library.dir" in entry["command"])
     runs += [[config, str(file), "--", *clang_flags(library["command"])] for file in sorted(unchecked)]
     failed = False
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
