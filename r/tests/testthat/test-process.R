@@ -1,8 +1,3 @@
-# Minutes of work on one thread, with a small result.
-long_job <- function(...) {
-  summarize(sample_matrix(200, 5000, gaps = 0.1), "mean", method = "kendall", device = "cpu", threads = 1, ...)
-}
-
 press_ctrl_c <- function(after_seconds) {
   system(sprintf("(sleep %g; kill -INT %d)", after_seconds, Sys.getpid()), wait = FALSE)
 }
@@ -10,9 +5,11 @@ press_ctrl_c <- function(after_seconds) {
 test_that("a long call shows its progress, Ctrl-C stops it, and the next call works", {
   before <- options(corrgpu.progress = TRUE)
   on.exit(options(before))
+  # Over a minute of work on one thread. A signal that came after the job's end would halt R.
+  x <- sample_matrix(200, 30000, gaps = 0.1)
   shown <- capture.output(type = "message", ended <- tryCatch(interrupt = function(condition) "interrupted", {
     press_ctrl_c(2.5)
-    long_job()
+    summarize(x, "mean", method = "kendall", device = "cpu", threads = 1)
   }))
   expect_identical(ended, "interrupted")
   expect_match(paste(shown, collapse = ""), "[0-9]%")
