@@ -6,6 +6,7 @@
 #include <charconv>
 #include <corr/option_table.hpp>
 #include <corr/version.hpp>
+#include <span>
 
 #include "bench/bench.hpp"
 #include "commands/commands.hpp"
@@ -59,11 +60,23 @@ CLI::Option* add_own_flag(CLI::App& command, const std::string& flag, const std:
   });
 }
 
+using Words = std::span<const char* const>;
+
+/// Whether the words could give the flag, or ask for the help that lists it. CLI11 compares each flag that is declared
+/// with all before it, which for all of corr's takes longer than a small job.
+bool may_concern(Words words, std::string_view flag) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    if (word.starts_with("--")) return word.starts_with(flag) || word.starts_with("--help");
+    return word.starts_with('-') && word.find('h') != std::string_view::npos;
+  });
+}
+
 /// The flag for one of the library's options. One without help is left out of --help.
 template <class Target>
-CLI::Option* add_option(CLI::App& command, const Option& option, Target& target) {
+void add_option(CLI::App& command, const Option& option, Target& target, Words words) {
   const std::string letter = option.name == "input" ? "-i," : option.name == "out" ? "-o," : "";
   const std::string names = letter + spell_as_flag({option.name, ""});
+  if (letter.empty() && !may_concern(words, names)) return;
   const std::string help = spell(option.help, spell_as_flag);
   const Setter set = [&option, &target](const std::string& text) { set_option(target, option.name, text); };
   CLI::Option* flag = option.takes == Option::Takes::nothing ? command.add_flag_callback(
@@ -74,47 +87,50 @@ CLI::Option* add_option(CLI::App& command, const Option& option, Target& target)
   if (option.takes != Option::Takes::nothing && !option.implied.empty()) {
     flag->option_text("[" + option.placeholder + "]")->expected(0, 1)->default_str(option.implied);
   }
-  return flag->group(help.empty() ? "" : heading_of(option.step));
+  flag->group(help.empty() ? "" : heading_of(option.step));
 }
 
+/// What was typed, and where the flags' values go. `invocation` also takes those that the commands share.
+struct Values {
+  Words words;
+  Invocation invocation{};
+  Sample sample{};
+  std::optional<Shape> forum_shape{};
+  bench::BenchOptions bench{};
+};
+
 /// Every command takes these, so that one script can pass them to all.
-void add_machine(CLI::App& command, Invocation& invocation) {
+void add_machine(CLI::App& command, Values& values) {
+  Invocation& invocation = values.invocation;
   for (const Option& option : request_options()) {
-    if (option.step == Step::machine) add_option(command, option, invocation.request);
+    if (option.step == Step::machine) add_option(command, option, invocation.request, values.words);
   }
-  for (const Option& option : resource_options()) add_option(command, option, invocation.resources);
+  for (const Option& option : resource_options()) add_option(command, option, invocation.resources, values.words);
 }
 
 CLI::Option* add_quiet(CLI::App& command, Invocation& invocation) {
   return command.add_flag("-q,--quiet", invocation.quiet, "Say nothing but warnings and errors");
 }
 
-/// Where the flags' values go. `invocation` also takes those that the commands share.
-struct Values {
-  Invocation invocation;
-  Sample sample;
-  std::optional<Shape> forum_shape;
-  bench::BenchOptions bench;
-};
-
-void add_main_job(CLI::App& app, Invocation& invocation) {
+void add_main_job(CLI::App& app, Values& values) {
+  Invocation& invocation = values.invocation;
   const auto add_steps = [&](Step first, Step last) {
     for (const Option& option : request_options()) {
       if (option.name == "powers" || option.name == "soft_threshold") continue;
-      if (first <= option.step && option.step <= last) add_option(app, option, invocation.request);
+      if (first <= option.step && option.step <= last) add_option(app, option, invocation.request, values.words);
     }
   };
   add_steps(Step::read, Step::result);
-  add_machine(app, invocation);
+  add_machine(app, values);
   add_steps(Step::checks, Step::checks);
   app.add_flag("--dry-run", invocation.dry_run, "Print the plan and stop")->group(heading_of(Step::checks));
   add_quiet(app, invocation)->group(heading_of(Step::checks));
 }
 
-CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help, Invocation& shared) {
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help, Values& values) {
   CLI::App& command = *parent.add_subcommand(name, help);
-  add_quiet(command, shared);
-  add_machine(command, shared);
+  add_quiet(command, values.invocation);
+  add_machine(command, values);
   return command;
 }
 
@@ -126,7 +142,7 @@ std::uint64_t parse_seed(std::string_view text) {
 }
 
 void add_generate(CLI::App& app, Values& values) {
-  CLI::App& command = add_command(app, "generate", "Write random rows in correlated groups", values.invocation);
+  CLI::App& command = add_command(app, "generate", "Write random rows in correlated groups", values);
   Sample& sample = values.sample;
   add_own_flag(command, "--shape", "MxN", "Variables x observations", sample.shape, parse_shape)->required();
   add_flag(command, "-o,--out", "FILE", ".bin, .npy, .csv, .tsv, text also as .gz; - is standard output",
@@ -137,14 +153,15 @@ void add_generate(CLI::App& app, Values& values) {
                [](std::string_view text) { return static_cast<Precision>(parse_choice(text, names_of<Precision>)); });
 }
 
-void add_soft_threshold(CLI::App& app, Invocation& invocation) {
+void add_soft_threshold(CLI::App& app, Values& values) {
+  Invocation& invocation = values.invocation;
   CLI::App& command =
-      add_command(app, "soft-threshold", "Try powers of the adjacency, as WGCNA's pickSoftThreshold does", invocation);
+      add_command(app, "soft-threshold", "Try powers of the adjacency, as WGCNA's pickSoftThreshold does", values);
   constexpr std::array left_out{"fisher_z"sv, "power"sv, "tom"sv, "distance"sv, "soft_threshold"sv};
   for (const Option& option : request_options()) {
     const bool before_the_search = option.step <= Step::function && std::ranges::count(left_out, option.name) == 0;
     if (before_the_search || option.step == Step::checks || option.name == "out" || option.name == "labels_out") {
-      add_option(command, option, invocation.request);
+      add_option(command, option, invocation.request, values.words);
     }
   }
   command.add_flag("--dry-run", invocation.dry_run, "Print the plan and stop")->group(heading_of(Step::checks));
@@ -152,8 +169,8 @@ void add_soft_threshold(CLI::App& app, Invocation& invocation) {
 
 void add_bench(CLI::App& app, Values& values) {
   CLI::App& bench = *app.add_subcommand("bench", "Measure where the time goes on this machine");
-  CLI::App& forum = add_command(bench, "forum", "A first program, pinned and not, beside corr", values.invocation);
-  CLI::App& memory = add_command(bench, "memory", "Allocations and transfers against their size", values.invocation);
+  CLI::App& forum = add_command(bench, "forum", "A first program, pinned and not, beside corr", values);
+  CLI::App& memory = add_command(bench, "memory", "Allocations and transfers against their size", values);
   add_own_flag(forum, "--shape", "MxN", "Default 5000x5000", values.forum_shape, parse_shape);
   for (CLI::App* command : {&forum, &memory}) {
     add_own_flag(*command, "--report", "FILE", "Write the measurements as JSON", values.bench.report, parse_path);
@@ -191,17 +208,17 @@ std::function<void()> chosen_command(const CLI::App& app, const Values& values) 
 }  // namespace
 
 std::function<void()> parse_command(int argc, const char* const* argv) {
-  Values values;
+  Values values{.words = Words(argv, argc)};
   CLI::App app(introduction, "corr");
   app.get_formatter()->column_width(30);
   app.require_subcommand(0, 1);
-  add_soft_threshold(app, values.invocation);
+  add_soft_threshold(app, values);
   add_generate(app, values);
   add_bench(app, values);
-  add_command(app, "info", "Show the version, the GPUs and the BLAS", values.invocation);
+  add_command(app, "info", "Show the version, the GPUs and the BLAS", values);
   app.set_version_flag("--version", fmt::format("corr {}", version()));
   app.footer(examples);
-  add_main_job(app, values.invocation);
+  add_main_job(app, values);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForVersion& request) {
