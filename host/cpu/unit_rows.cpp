@@ -21,29 +21,37 @@ struct TermSums {
 };
 
 template <class V>
-TermSums sum_terms(const V* values, Index count, math::Centring centring) {
-  constexpr Index run = 1024;
-  long double all_terms = 0;
-  long double all_squares = 0;
-  for (Index first = 0; first < count; first += run) {
-    const Index last = std::min(count, first + run);
-    double terms = 0;
-    double squares = 0;
+TermSums sum_run(const V* values, Index count, math::Centring centring) {
+  double terms = 0;
+  double squares = 0;
 #pragma omp simd reduction(+ : terms, squares)
-    for (Index k = first; k < last; ++k) {
-      const double value = values[k];
-      const double term = is_present(value) ? centring.term(value) : 0;
-      terms += term;
-      squares += term * term;
-    }
-    all_terms += terms;
-    all_squares += squares;
+  for (Index k = 0; k < count; ++k) {
+    const double value = values[k];
+    const double term = is_present(value) ? centring.term(value) : 0;
+    terms += term;
+    squares += term * term;
   }
-  return {static_cast<double>(all_terms), static_cast<double>(all_squares)};
+  return {terms, squares};
+}
+
+/// The centring comes by address, since copying one that was just written stalls the processor, on every short row.
+template <class V>
+TermSums sum_terms(const V* values, Index count, const math::Centring* centring) {
+  constexpr Index run = 1024;
+  if (count <= run) return sum_run(values, count, *centring);
+  long double terms = 0;
+  long double squares = 0;
+  for (Index first = 0; first < count; first += run) {
+    const TermSums sums = sum_run(values + first, std::min(run, count - first), *centring);
+    terms += sums.terms;
+    squares += sums.squares;
+  }
+  return {static_cast<double>(terms), static_cast<double>(squares)};
 }
 
 template <class V, class T>
-void write_unit(const V* values, Index count, math::Centring centring, double factor, T* out) {
+void write_unit(const V* values, Index count, const math::Centring* about, double factor, T* out) {
+  const math::Centring centring = *about;
 #pragma omp simd
   for (Index k = 0; k < count; ++k) {
     const double value = values[k];
@@ -95,7 +103,7 @@ void UnitRows<T>::prepare(Index place, const Row& row, const math::Centring& wei
   math::RowStats stats{.centring = weights, .present = row.present, .constant = row.constant()};
   math::Centring& centring = stats.centring;
   row.visit([&]<class V>(const V* values) {
-    const auto sum = [&] { return vectorized<sum_terms<V>>(values, observations_, centring); };
+    const auto sum = [&] { return vectorized<sum_terms<V>>(values, observations_, &centring); };
     if (weights.cutoff == 0) centring = {.scale = math::safe_scale(std::max(-row.low, row.high))};
     const bool on_mean = weights.cutoff == 0 && moment_ != math::Moment::cosine;
     if (on_mean) {
@@ -110,7 +118,7 @@ void UnitRows<T>::prepare(Index place, const Row& row, const math::Centring& wei
     stats.norm = std::sqrt(sums.squares);
     const Index required = job_.missing == Missing::propagate ? observations_ : 0;
     const double factor = math::unit_factor(stats, moment_, required, job_.min_overlap);
-    vectorized<write_unit<V, T>>(values, observations_, centring, factor, values_[place]);
+    vectorized<write_unit<V, T>>(values, observations_, &centring, factor, values_[place]);
     *stats_[place] = {centring, stats.norm, stats.spread(), sums.terms * factor};
   });
 }
