@@ -1,4 +1,5 @@
-// Times the kernels of a tile's arithmetic one by one, on Gaussian rows:  kernel_timer [ROWS [OBSERVATIONS]]
+// Times the kernels of a panel's and a tile's arithmetic one by one, on Gaussian rows:  kernel_timer [ROWS
+// [OBSERVATIONS]]
 
 #include <fmt/core.h>
 
@@ -6,9 +7,13 @@
 #include <functional>
 #include <random>
 
+#include "cpu/orthonormal_basis.hpp"
 #include "gpu/dense_product.hpp"
 #include "gpu/gap_moments.hpp"
+#include "gpu/stage_layout.hpp"
 #include "masked_moments.hpp"
+#include "row_stages.hpp"
+#include "source/subset.hpp"
 #include "support/kernel_rig.hpp"
 #include "tensor_gaps.hpp"
 
@@ -90,6 +95,28 @@ void time_with_gaps(const Input& x) {
        [&] { kernels::probe_gaps(rig.panel, rig.panel, rig.moment(), 2, room.probe, rig.stream()); });
 }
 
+void time_regression(const Input& x, Index regressors) {
+  const KernelRig rig(x, Method::pearson);
+  const RegressionBasis on_host =
+      cpu::orthonormal_basis(cpu::trends(indices_of({0, x.columns}), regressors), x.columns, {});
+  math::Basis basis = on_host.view();
+  const auto carve = [&](Carver& carver) {
+    return std::tuple{carver.take<double>(std::ssize(on_host.values())), carver.take<double>(x.rows * x.columns),
+                      gpu::carve_regression(basis, x.rows, carver)};
+  };
+  Carver measure;
+  carve(measure);
+  const auto memory = gpu::allocate_device(measure.used());
+  Carver carver(memory.get());
+  const auto room = carve(carver);
+  basis.values = std::get<0>(room);
+  gpu::check(cudaMemcpy(std::get<0>(room), on_host.values().data(), on_host.values().size_bytes(), cudaMemcpyDefault),
+             "upload");
+  const kernels::RawRows residuals{std::get<1>(room), true, x.rows, x.columns, x.columns};
+  time(rig, fmt::format("regress_rows, {} regressors", on_host.rank()),
+       [&] { kernels::regress_rows(rig.panel.raw, nullptr, basis, {}, std::get<2>(room), residuals, rig.stream()); });
+}
+
 void time_all(Index rows, Index columns) {
   if (rows < 1 || columns < 1) throw UsageError("the rows and observations must be at least 1");
   fmt::print("{}, {} x {}\n", gpu::survey().gpus.at(0).name, rows, columns);
@@ -99,6 +126,7 @@ void time_all(Index rows, Index columns) {
   const MatrixView<const float> x{values.data(), rows, columns};
   for (float& value : values) value = normal(random);
   time_without_gaps(x);
+  time_regression(x, 36);
   for (float& value : values) value = random() % 10 == 0 ? std::numeric_limits<float>::quiet_NaN() : value;
   time_with_gaps(x);
 }

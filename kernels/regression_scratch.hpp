@@ -4,16 +4,18 @@
 
 namespace corr::kernels {
 
-/// What the thread blocks of regress_rows work in.
+/// What the kernels of regress_rows work in.
 struct RegressionScratch {
-  /// A block takes so many rows at once, which then share each load of the basis.
-  static constexpr int rows_in_block = 8;
+  /// How many rows with gaps a thread block fits at once.
+  static constexpr int fits_in_block = 8;
 
-  double* data = nullptr;
-  Index blocks = 0;
-
-  /// Each row has its coefficients, and then the room of its OwnFit.
-  CORR_HOST_DEVICE static Index doubles_per_row(const math::Basis& basis) { return basis.count + basis.fit_scratch(); }
+  /// One for each row of the panel.
+  math::OwnValues* owns = nullptr;
+  /// For each row, one for each column of the basis.
+  double* coefficients = nullptr;
+  /// The room of an OwnFit for each of the fits of `fit_blocks` blocks.
+  double* fits = nullptr;
+  Index fit_blocks = 0;
 };
 
 }  // namespace corr::kernels

@@ -1,8 +1,14 @@
 #pragma once
 
 #include "teams.cuh"
+#include "views.hpp"
 
 namespace corr::kernels {
+
+/// Of float64 rows that a stage writes.
+inline __device__ double* writable_row(const RawRows& rows, Index index) {
+  return static_cast<double*>(const_cast<void*>(rows.data)) + index * rows.stride;
+}
 
 /// A warp as the team of math/own_values.hpp.
 struct RowWarp {

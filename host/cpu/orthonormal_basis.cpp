@@ -11,11 +11,21 @@
 namespace corr::cpu {
 namespace {
 
+/// Sums four stretches side by side, since in one chain each addition would wait for the last.
+template <class Term>
+double total_by_quarters(Index count, Term term) {
+  const Index quarter = count / 32 * 8;
+  const auto four = [=](Index k) {
+    return (term(k) + term(k + quarter)) + (term(k + 2 * quarter) + term(k + 3 * quarter));
+  };
+  const auto rest = [=](Index k) { return term(k + 4 * quarter); };
+  return OneThread{}.total(quarter, four) + OneThread{}.total(count - 4 * quarter, rest);
+}
+
 /// `weights` may be null.
 double weighted_dot(const double* a, const double* b, const double* weights, Index count) {
-  const OneThread thread;
-  if (weights == nullptr) return thread.total(count, [=](Index k) { return a[k] * b[k]; });
-  return thread.total(count, [=](Index k) { return weights[k] * a[k] * b[k]; });
+  if (weights == nullptr) return total_by_quarters(count, [=](Index k) { return a[k] * b[k]; });
+  return total_by_quarters(count, [=](Index k) { return weights[k] * a[k] * b[k]; });
 }
 
 void subtract_multiple(double share, const double* column, double* values, Index count) {
@@ -61,9 +71,10 @@ class GramSchmidt {
     }
     const double left = norm(next.values);
     if (is_rounding(next, left)) return forget_last();
-    for (double& value : next.values) value /= left;
+    const double scale = 1 / left;
+    for (double& value : next.values) value *= scale;
     columns_.insert(columns_.end(), next.values.begin(), next.values.end());
-    for (double& coefficient : next.coefficients) coefficient /= left;
+    for (double& coefficient : next.coefficients) coefficient *= scale;
     coefficients_.push_back(std::move(next.coefficients));
   }
 

@@ -3,20 +3,18 @@
 #include <algorithm>
 
 namespace corr::gpu {
-namespace {
 
 kernels::RegressionScratch carve_regression(const math::Basis& basis, Index panel_rows, Carver& carver) {
   using kernels::RegressionScratch;
   // So many blocks fill the largest GPUs twice over. Fewer serve where hundreds of regressors make each one large.
   constexpr Index most_blocks = 528;
-  const Index doubles = RegressionScratch::rows_in_block * RegressionScratch::doubles_per_row(basis);
+  const Index doubles = RegressionScratch::fits_in_block * basis.fit_scratch();
   const Index affordable = std::max(32 * mib, 3 * panel_rows * basis.observations) / doubles;
   const Index blocks =
-      std::clamp<Index>(std::min(ceil_div(panel_rows, RegressionScratch::rows_in_block), affordable), 1, most_blocks);
-  return {carver.take<double>(blocks * doubles), blocks};
+      std::clamp<Index>(std::min(ceil_div(panel_rows, RegressionScratch::fits_in_block), affordable), 1, most_blocks);
+  return {carver.take<math::OwnValues>(panel_rows), carver.take<double>(panel_rows * basis.count),
+          carver.take<double>(blocks * doubles), blocks};
 }
-
-}  // namespace
 
 const RowStages* stages_of(const Job& job) {
   for (const Source* source : {job.left, job.right}) {

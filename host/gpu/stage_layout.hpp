@@ -29,6 +29,7 @@ const RowStages* stages_of(const Job& job);
 /// Whether the stages sort the rows, whatever the method then does.
 bool stages_sort(const Job& job);
 
+kernels::RegressionScratch carve_regression(const math::Basis& basis, Index panel_rows, Carver& carver);
 StageScratch carve_stages(const Job& job, Index panel_rows, Carver& carver);
 
 }  // namespace corr::gpu

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <corr/text.hpp>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -16,18 +17,19 @@ namespace {
 
 /// Which of equal values is the mean does not depend on rounding, so a constant with gaps stays one.
 std::vector<double> with_mean_in_gaps(std::vector<double> values) {
-  const auto first = std::ranges::find_if(values, [](double value) { return std::isfinite(value); });
+  const auto is_value = [](double value) { return std::isfinite(value); };
+  if (std::ranges::all_of(values, is_value)) return values;
+  const auto first = std::ranges::find_if(values, is_value);
   const double origin = first != values.end() ? *first : 0;
   long double sum = 0;
   Index present = 0;
   for (const double value : values) {
-    if (!std::isfinite(value)) continue;
+    if (!is_value(value)) continue;
     sum += static_cast<long double>(value) - origin;
     ++present;
   }
   const auto mean = static_cast<double>(origin + sum / std::max<Index>(present, 1));
-  std::ranges::replace_if(
-      values, [](double value) { return !std::isfinite(value); }, mean);
+  std::ranges::replace_if(values, std::not_fn(is_value), mean);
   return values;
 }
 

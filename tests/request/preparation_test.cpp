@@ -109,6 +109,15 @@ TEST_P(Prepared, LongRowsAndManyPanels) {
   }
 }
 
+TEST_P(Prepared, RegressorsRowsAndObservationsMayPassAWholeBlock) {
+  for (const Gaps gaps : {Gaps::none, Gaps::few_rows}) {
+    const Sample<double> x = make_sample<double>(Kind::grouped, 67, 577, gaps);
+    for (const int degree : {1, 32, 33, 75}) {
+      expect_valid(placed(x), x.columns, fmt::format("regress z weights w detrend {}", degree));
+    }
+  }
+}
+
 TEST_P(Prepared, CountsTakeEveryStepInEitherLayout) {
   const Sample<float> counts = make_counts(70, 300);
   const Sample<float> turned = counts.transposed();
