@@ -97,14 +97,16 @@ GpuChoices make_choices(const Job& job, const Plan& plan) {
   const bool one_triangle = job.symmetric && rows == job.rows();
   // Screening leaves out more work than split-K could spread, but only off the diagonal.
   const bool screened = plan.screens && !one_triangle;
-  return {.splits = !method.moment || screened ? 1
-                    : plan.fused               ? splits_for_fused(rows, columns, one_triangle, depth)
-                                               : splits_for_cublas(rows, columns, depth),
-          .gaps_on_tensor_cores = job.visits_gaps() && bounded && job.precision == Precision::f32 &&
-                                  job.math != Math::sgemm && observations <= kernels::longest_counted_in_float,
-          .kendall_by_signs = !method.moment && signs_pay(std::min(rows, columns), observations),
-          .sorts_in_shared_memory =
-              (method.sorts() || stages_sort(job)) && observations <= kernels::SortScratch::longest_in_shared};
+  return {
+      .splits = !method.moment || screened ? 1
+                : plan.fused               ? splits_for_fused(rows, columns, one_triangle, depth)
+                                           : splits_for_cublas(rows, columns, depth),
+      .gaps_on_tensor_cores = job.visits_gaps() && bounded && job.precision == Precision::f32 &&
+                              job.math != Math::sgemm && observations <= kernels::longest_counted_in_float,
+      .kendall_by_signs = !method.moment && signs_pay(std::min(rows, columns), observations),
+      .sorts_in_shared_memory =
+          (method.sorts() || stages_sort(job)) && observations <= kernels::SortScratch::longest_in_shared,
+      .downloads_mirror_images = job.delivery == Delivery::blocks && job.symmetric && plan.threads < many_copy_threads};
 }
 
 Index operand_depth(const Job& job, const Plan& plan) {

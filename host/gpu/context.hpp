@@ -30,7 +30,7 @@ struct Context {
   /// One for each tile buffer.
   std::deque<StreamTimer> tile_timers{};
   std::optional<ThreadPool> copy_threads{};
-  /// These two wait for the prepare stream and the tile stream, so that no copy thread has to.
+  /// These two wait for the prepare stream and the tile stream, so that the copy threads can go on.
   ThreadPool prepare_thread{1};
   ThreadPool tile_thread{1};
   ThreadPool calling_thread{0};

@@ -10,8 +10,8 @@
 #include "gpu/gpu_backend.hpp"
 #include "gpu/gpu_info.hpp"
 #include "gpu/panel_loader.hpp"
+#include "gpu/pinned_result.hpp"
 #include "gpu/strided_batch.hpp"
-#include "gpu/tile_delivery.hpp"
 #include "model/gpu_device.hpp"
 #include "model/plan.hpp"
 #include "rearrange.hpp"
@@ -78,7 +78,7 @@ class CudaDevice : public GpuDevice {
 
   [[nodiscard]] bool fills_directly(const Job& job, const Outputs& out) const override {
     const DeviceScope scope(index_);
-    return takes_direct_copies(job, out);
+    return PinnedResult(job, &out).exists();
   }
 
   /// In coarse steps, so that the plan, and with it the result's bits, rarely depends on what else runs.

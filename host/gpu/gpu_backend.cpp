@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "gpu/panel_loader.hpp"
+#include "gpu/pinned_result.hpp"
 #include "gpu/reducers/gpu_reducer.hpp"
 #include "gpu/tile_delivery.hpp"
 
@@ -20,6 +21,7 @@ class GpuBackend : public Backend {
       : job_(job),
         context_(context),
         pool_(pool),
+        timeline_(timeline),
         layout_(make_layout(job, plan, memory)),
         panels_(job, plan, layout_, context, pool, timeline),
         tiles_(job, plan, layout_, panels_, context, pool, timeline) {
@@ -52,10 +54,15 @@ class GpuBackend : public Backend {
     const kernels::TileView planes = tiles_.open(tile);
     tiles_.compute(tile, planes);
     place_on_gpu(job_, tile, planes, stream());
-    if (job_.gpu_outputs || download_if_pinned(job_, tile, planes, layout_.tiles[tile.buffer].mirror, sink, context_)) {
-      return tiles_.close(tile);
+    if (job_.gpu_outputs) return tiles_.close(tile);
+    if (const PinnedResult pinned(job_, sink.destination()); pinned.exists()) {
+      const kernels::TileView& mirror = layout_.tiles[tile.buffer].mirror;
+      pinned.download(tile, planes, mirror, context_);
+      if (!job_.symmetric || tile.diagonal || mirror.r.data != nullptr) return tiles_.close(tile);
+      return tiles_.close(
+          tile, [=, this](const Completion& done) { pinned.spawn_mirroring(tile, context_, pool_, timeline_, done); });
     }
-    return tiles_.close(tile, [=, this, &sink](const Completion& done, int) {
+    return tiles_.close(tile, [=, this, &sink](const Completion& done) {
       spawn_downloads(job_, tile, planes, sink, context_, pool_, done);
     });
   }
@@ -79,6 +86,7 @@ class GpuBackend : public Backend {
   const Job& job_;
   Context& context_;
   ThreadPool& pool_;
+  Timeline& timeline_;
   const Layout layout_;
   PanelLoader panels_;
   TileStream tiles_;

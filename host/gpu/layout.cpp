@@ -64,7 +64,7 @@ class Parts {
     tile.planes.r = plane(bytes_of(job_.precision));
     if (job_.counts || job_.p_values) tile.planes.n = plane(4);
     if (job_.p_values) tile.planes.p = plane(8);
-    if (job_.delivery == Delivery::blocks && job_.symmetric && job_.rows() > rows_) {
+    if (plan_.gpu.downloads_mirror_images && job_.rows() > rows_) {
       tile.mirror.r = plane(bytes_of(job_.precision));
       if (job_.counts) tile.mirror.n = plane(4);
       if (job_.p_values) tile.mirror.p = plane(8);

@@ -41,7 +41,7 @@ struct TileBuffer {
   /// The planes are unset if tiles are computed in place.
   kernels::TileView planes;
   kernels::TileStatus* status = nullptr;
-  /// Room for their transposes, where a symmetric result may go straight into the caller's pinned memory.
+  /// Room for their transposes, with GpuChoices::downloads_mirror_images.
   kernels::TileView mirror{};
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <corr/error.hpp>
 #include <utility>
 
@@ -56,11 +57,15 @@ Completion PanelLoader::load(const Panel& panel, const Source& source) {
   const auto hand_over = [=, this, &source, &preparer] {
     preparer.spawn(loaded, 1, [=, this, &source](Index, int) { prepare(panel, source, upload.get()); });
   };
-  const auto run = [=, this](Index task, int worker) {
+  const auto unfinished = std::make_shared<std::atomic<Index>>(upload->tasks());
+  const auto run = [=, this, &source](Index task, int worker) {
     const DeviceScope on_worker(context_.device);
     upload->run(task, worker);
+    if (--*unfinished > 0) return;
+    // Of many copy threads one is hardly missed, whereas a thread that is woken must first find a free core.
+    pool_.workers() >= many_copy_threads ? prepare(panel, source, upload.get(), worker) : hand_over();
   };
-  upload->tasks() == 0 ? hand_over() : pool_.spawn(loaded, upload->tasks(), run, hand_over);
+  upload->tasks() == 0 ? hand_over() : pool_.spawn(loaded, upload->tasks(), run);
   return loaded;
 }
 
@@ -100,7 +105,9 @@ const double* PanelLoader::scales_of(const Source& source) {
   return layout_.decoding.scales.at(side);
 }
 
-void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelUpload* upload) {
+void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelUpload* upload,
+                          std::optional<int> worker) {
+  const std::lock_guard lock(preparing_);
   const DeviceScope scope(context_.device);
   LoadedPanel& loaded = loaded_[panel.slot];
   const kernels::PanelView& view = loaded.view;
@@ -128,7 +135,7 @@ void PanelLoader::prepare(const Panel& panel, const Source& source, const PanelU
   timer.settle(&context_.clock);
   if (direct_copy != nullptr) direct_copy->settle(&context_.clock);
   if (staged != nullptr) stager_.note_filled(*staged, panel.rows);
-  read_summary(loaded, source);
+  read_summary(loaded, source, worker);
 }
 
 void PanelLoader::normalize(const LoadedPanel& slot, const Source& source, cudaStream_t stream) const {
@@ -145,12 +152,16 @@ void PanelLoader::normalize(const LoadedPanel& slot, const Source& source, cudaS
   kernels::normalize(slot.view, moment, job_.min_overlap, stream);
 }
 
-void PanelLoader::read_summary(LoadedPanel& loaded, const Source& source) const {
-  // On a stream of its own, since the prepare stream may already wait for the next panel's uploads.
-  cudaStream_t stream = context_.summary_stream.get();
-  check(cudaMemcpyAsync(&loaded.summary, loaded.view.summary, sizeof loaded.summary, cudaMemcpyDeviceToHost, stream),
-        "download");
-  check(cudaStreamSynchronize(stream), "download");
+void PanelLoader::read_summary(LoadedPanel& loaded, const Source& source, std::optional<int> worker) const {
+  if (worker) {
+    loaded.summary = context_.ring->fetch(*worker, loaded.view.summary);
+  } else {
+    // On a stream of its own, since the prepare stream may already wait for the next panel's uploads.
+    cudaStream_t stream = context_.summary_stream.get();
+    check(cudaMemcpyAsync(&loaded.summary, loaded.view.summary, sizeof loaded.summary, cudaMemcpyDeviceToHost, stream),
+          "download");
+    check(cudaStreamSynchronize(stream), "download");
+  }
   if (loaded.summary.gap_rows == 0) return;
   if (shares_decoded_rows(job_)) {
     throw InputError(fmt::format("{}: a value is not finite, though its source ruled that out", source.info().name));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "gpu/context.hpp"
@@ -30,9 +32,10 @@ kernels::Strided strided(const Input& view);
 
 /// Brings rows from a source into a slot, and prepares them there:
 ///
-///     upload (copy threads) ──► decode ──► stages ──► normalize ──► read the summary     (the prepare thread)
+///     upload (copy threads) ──► decode ──► stages ──► normalize ──► read the summary
 ///
-/// One thread prepares all panels in turn, so their kernels can share scratch memory.
+/// Panels are prepared in turn, by the prepare thread or the last of many copy threads, so their kernels can share
+/// scratch memory.
 class PanelLoader {
  public:
   PanelLoader(const Job& job, const Plan& plan, const Layout& layout, Context& context, ThreadPool& pool,
@@ -57,11 +60,11 @@ class PanelLoader {
   void assign_slot(const Panel& panel, const Source& source);
   /// A sparse source's scales in GPU memory, or null. They go up with its first panel.
   const double* scales_of(const Source& source);
-  /// `upload` is null for rows that are in GPU memory already.
-  void prepare(const Panel& panel, const Source& source, const PanelUpload* upload);
+  /// `upload` is null for rows that are in GPU memory already. `worker` is given on a copy thread.
+  void prepare(const Panel& panel, const Source& source, const PanelUpload* upload, std::optional<int> worker = {});
   /// Queues the kernels that make the products' operands from the slot's values.
   void normalize(const LoadedPanel& slot, const Source& source, cudaStream_t stream) const;
-  void read_summary(LoadedPanel& loaded, const Source& source) const;
+  void read_summary(LoadedPanel& loaded, const Source& source, std::optional<int> worker) const;
 
   const Job& job_;
   const Plan& plan_;
@@ -70,6 +73,7 @@ class PanelLoader {
   ThreadPool& pool_;
   Timeline& timeline_;
   PanelStager stager_;
+  std::mutex preparing_;
   std::vector<LoadedPanel> loaded_;
   std::array<bool, 2> scales_sent_{};
 };

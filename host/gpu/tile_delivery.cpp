@@ -3,10 +3,8 @@
 #include <bit>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 #include "gpu/panel_loader.hpp"
-#include "source/memory_source.hpp"
 
 namespace corr::gpu {
 namespace {
@@ -39,40 +37,6 @@ Index block_side(const Job& job, const StagingRing& ring) {
   const Index share = std::max<Index>(job.rows() * job.partners() / ring.workers(), 256 * 256);
   const Index most_cells = std::min(share, ring.buffer_bytes() / job.cell_bytes());
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(most_cells))));
-}
-
-/// One of the matrices of a direct download, with contiguous rows.
-struct PinnedPlane {
-  Input out;
-  kernels::Plane kernels::TileView::*plane;
-};
-
-/// Empty unless all of the matrices that are wanted can be filled directly.
-std::vector<PinnedPlane> pinned_planes(const Job& job, const Outputs* out) {
-  if (out == nullptr || out->upper) return {};
-  std::vector<PinnedPlane> planes{{std::visit([](auto r) { return Input(r); }, out->r), &kernels::TileView::r}};
-  if (out->n.data != nullptr) planes.push_back({out->n, &kernels::TileView::n});
-  if (out->p.data != nullptr) planes.push_back({out->p, &kernels::TileView::p});
-  for (auto& [matrix, plane] : planes) {
-    const Index element = bytes_of(matrix.type);
-    // A symmetric result is its own transpose.
-    if (job.symmetric && matrix.row_stride_bytes == element)
-      std::swap(matrix.row_stride_bytes, matrix.column_stride_bytes);
-    const Index row_bytes = matrix.columns * element;
-    if (matrix.column_stride_bytes != element || matrix.row_stride_bytes < row_bytes ||
-        !is_pinned(matrix.data, (matrix.rows - 1) * matrix.row_stride_bytes + row_bytes)) {
-      return {};
-    }
-  }
-  return planes;
-}
-
-void start_direct_copy(const kernels::Plane& from, Range rows, Range columns, const Input& out, cudaStream_t stream) {
-  const Index element = bytes_of(out.type);
-  const auto* corner =
-      static_cast<const std::byte*>(out.data) + rows.begin * out.row_stride_bytes + columns.begin * element;
-  start_copy({from.data, rows.size(), columns.size() * element, from.stride * element}, corner, out.row_stride_bytes,
-             cudaMemcpyDeviceToHost, stream);
 }
 
 }  // namespace
@@ -114,51 +78,25 @@ void place_on_gpu(const Job& job, const Tile& tile, const kernels::TileView& pla
   place_plane(job, tile, planes.p, out.p, out.upper, stream);
 }
 
-bool takes_direct_copies(const Job& job, const Outputs& out) { return !pinned_planes(job, &out).empty(); }
-
-bool download_if_pinned(const Job& job, const Tile& tile, const kernels::TileView& planes,
-                        const kernels::TileView& mirror, const BlockSink& sink, Context& context) {
-  const std::vector<PinnedPlane> wanted = pinned_planes(job, sink.destination());
-  if (wanted.empty()) return false;
-  const bool mirrored = job.symmetric && !tile.diagonal;
-  for (const auto& [out, plane] : wanted) {
-    if (!mirrored) break;
-    kernels::copy_matrix({(planes.*plane).data, (planes.*plane).stride}, nullptr,
-                         {(mirror.*plane).data, 1, (mirror.*plane).stride},
-                         {planes.rows, planes.columns, bytes_of(out.type)}, context.tile_stream.get());
-  }
-  DirectTransfers& downloads = context.direct_downloads;
-  downloads.wait_for(context.tile_stream.get());
-  StreamTimer& timer = downloads.timer(tile.buffer);
-  timer.begin(downloads.stream(), Phase::download,
-              static_cast<double>(planes.rows * planes.columns * job.cell_bytes() * (mirrored ? 2 : 1)));
-  for (const auto& [out, plane] : wanted) {
-    start_direct_copy(planes.*plane, tile.left.rows, tile.right.rows, out, downloads.stream());
-    if (mirrored) start_direct_copy(mirror.*plane, tile.right.rows, tile.left.rows, out, downloads.stream());
-  }
-  timer.end(downloads.stream());
-  return true;
-}
-
 Completion after_tile(const Job& job, const Tile& tile, const TileBuffer& buffer, Context& context, ThreadPool& pool,
-                      const std::function<void(const Completion&, int worker)>& next) {
+                      const std::function<void(const Completion&)>& next) {
   StreamTimer& computed = context.tile_timers[tile.buffer];
   StreamTimer& downloaded = context.direct_downloads.timer(tile.buffer);
   computed.end(context.tile_stream.get());
   Completion done;
-  const bool covariance = job.method == Method::covariance;
-  const auto go_on = [=, &job, &buffer, &context](Index, int worker) {
+  const auto check_range = [&job, &buffer, &context](Index, int worker) {
     const DeviceScope scope(context.device);
-    if (covariance && context.ring->fetch(worker, buffer.status).covariance_out_of_range != 0) {
-      covariance_out_of_range(job);
-    }
-    if (next) next(done, worker);
+    if (context.ring->fetch(worker, buffer.status).covariance_out_of_range != 0) covariance_out_of_range(job);
   };
+  const auto go_on = [=] {
+    if (next) next(done);
+  };
+  const bool covariance = job.method == Method::covariance;
   context.helper_of(pool, context.tile_thread).spawn(done, 1, [=, &context, &pool, &computed, &downloaded](Index, int) {
     const DeviceScope scope(context.device);
     computed.settle(&context.clock);
     downloaded.settle(&context.clock);
-    if (covariance || next) pool.spawn(done, 1, go_on);
+    covariance ? pool.spawn(done, 1, check_range, go_on) : go_on();
   });
   return done;
 }

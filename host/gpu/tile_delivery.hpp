@@ -15,18 +15,10 @@ kernels::TileView planes_in(const Outputs& out, const Tile& tile);
 /// Queues the copies into the caller's GPU memory: of the tile, unless it was computed there, and of its mirror image.
 void place_on_gpu(const Job& job, const Tile& tile, const kernels::TileView& planes, cudaStream_t stream);
 
-/// Whether all of the matrices are pinned, and have contiguous rows.
-bool takes_direct_copies(const Job& job, const Outputs& out);
-
-/// If the sink's destination is pinned, queues the copies straight into it, of the tile and of its mirror image, and
-/// returns true. The whole result then crosses the bus, but no thread touches it.
-bool download_if_pinned(const Job& job, const Tile& tile, const kernels::TileView& planes,
-                        const kernels::TileView& mirror, const BlockSink& sink, Context& context);
-
 /// Ends the tile's timer, and has the tile thread wait for it and for any direct download. The result is done after
-/// that, and after `next`, if any, has run on one of the pool's threads.
+/// that, and after the tasks that `next`, if any, then spawns.
 Completion after_tile(const Job& job, const Tile& tile, const TileBuffer& buffer, Context& context, ThreadPool& pool,
-                      const std::function<void(const Completion&, int worker)>& next);
+                      const std::function<void(const Completion&)>& next);
 
 /// Spawns the tasks that bring a finished tile through the ring to the sink. Only one triangle of a symmetric result
 /// crosses the bus: the sink mirrors it from the cache.

@@ -34,7 +34,7 @@ bool TileStream::is_one_fused_product(const Tile& tile) const {
          job_.value_map().is_identity() && !job_.has_own_pair(tile.left.rows, tile.right.rows);
 }
 
-Completion TileStream::close(const Tile& tile, const std::function<void(const Completion&, int worker)>& next) {
+Completion TileStream::close(const Tile& tile, const std::function<void(const Completion&)>& next) {
   return after_tile(job_, tile, layout_.tiles[tile.buffer], context_, pool_, next);
 }
 

@@ -27,7 +27,7 @@ class TileStream {
   /// Whether compute() would be one launch of the fused product and nothing else, which screening can stand in for.
   [[nodiscard]] bool is_one_fused_product(const Tile& tile) const;
   /// Once what was queued is done, a copy thread goes on with `next`.
-  Completion close(const Tile& tile, const std::function<void(const Completion&, int worker)>& next = {});
+  Completion close(const Tile& tile, const std::function<void(const Completion&)>& next = {});
 
   template <class T>
   void clear(T* start, Index count) const {

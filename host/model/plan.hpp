@@ -23,6 +23,8 @@ struct GpuChoices {
   bool kendall_by_signs = false;
   /// Whether a thread block sorts each row by itself, rather than CUB's radix sort through global memory.
   bool sorts_in_shared_memory = false;
+  /// Whether both triangles of a pinned result cross the bus. Otherwise the copy threads mirror one.
+  bool downloads_mirror_images = false;
 };
 
 /// How a job runs. Rows are cut into panels; a tile is one panel against another.
@@ -77,5 +79,7 @@ inline constexpr Index ring_buffers_per_thread = 2;
 inline constexpr Index least_ring_buffer = 64 * kib;
 inline constexpr Index best_ring_buffer = 2 * mib;
 inline constexpr int most_copy_threads = 16;
+/// From so many on, they mirror a pinned result faster than PCIe 5 brings its other triangle.
+inline constexpr int many_copy_threads = 12;
 
 }  // namespace corr

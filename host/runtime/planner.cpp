@@ -134,8 +134,9 @@ class Planner {
     // A panel of a column-major input is a short run out of each of its lines, and short runs copy slowly.
     const Index least = job_.observations() > 8192 && !job_.left->info().column_major ? 256 : 1024;
     // A tile's rows lie far apart in a pinned result, and only runs of many kibibytes fill the bus. That counts for
-    // more than overlap does where the upload is a small part of the job.
-    const bool wide = limits_.pinned_result && 4 * job_.observations() <= longest_;
+    // more than overlap does where the upload is a small part of the job, and all of the result comes down.
+    const bool wide = limits_.pinned_result && 4 * job_.observations() <= longest_ &&
+                      (!job_.symmetric || base_.threads < many_copy_threads);
     return std::min(longest_, power_of_two_within(longest_ / (wide ? 2 : 4), least, wide ? 8192 : 2048));
   }
 

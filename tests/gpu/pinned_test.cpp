@@ -53,7 +53,7 @@ class PinnedMemory : public ::testing::Test {
   /// Whether any thread copied the latest job's input or result.
   static bool was_staged(const Engine& engine, Phase phase) { return engine.last_report()[phase].amount > 0; }
 
-  Engine small_{{.gpu_memory = 4 * mib}};
+  Engine small_{{.gpu_memory = 4 * mib, .threads = 2}};
 
  private:
   std::vector<std::shared_ptr<void>> buffers_;
@@ -74,6 +74,19 @@ TEST_F(PinnedMemory, IsCopiedDirectlyAndGivesTheSameBytes) {
     const Answer staged = ask(*engine, request);
     EXPECT_TRUE(ask_pinned(*engine, request, pin(x.view())) == staged);
     EXPECT_FALSE(was_staged(*engine, Phase::write));
+  }
+}
+
+TEST_F(PinnedMemory, ManyThreadsMirrorOneTriangle) {
+  const auto x = make_sample(Kind::grouped, 2301, 50, Gaps::few_rows);
+  const Request request{.x = x, .options = {.device = Device::gpu}, .tested = true};
+  Engine engine({.threads = 16});
+  const Answer staged = ask(engine, request);
+  for (const bool column_major : {false, true}) {
+    EXPECT_TRUE(ask_pinned(engine, request, pin(x.view()), column_major) == staged);
+    const Report& report = engine.last_report();
+    EXPECT_GT(report[Phase::write].amount, 0);
+    EXPECT_EQ(report[Phase::download].amount + report[Phase::write].amount, 2301.0 * 2301 * (4 + 4 + 8));
   }
 }
 

@@ -64,11 +64,16 @@ TEST(Planner, AHundredThousandRowsStreamThroughEightGigabytes) {
   EXPECT_LT(plan.host_bytes, gib);
 }
 
-TEST(Planner, APinnedResultComesDownInWiderTilesWhereTheyFit) {
+TEST(Planner, APinnedResultComesDownWholeAndInWiderTilesWhereThreadsAreFew) {
   const ShapeOnly x(30'000, 700);
   const Job job = make_job(x, nullptr, {});
   Limits pinned = roomy;
   pinned.pinned_result = true;
+  pinned.threads = 16;
+  EXPECT_FALSE(make_plan(job, Device::gpu, pinned).gpu.downloads_mirror_images);
+  EXPECT_EQ(make_plan(job, Device::gpu, pinned).panel_rows, make_plan(job, Device::gpu, roomy).panel_rows);
+  pinned.threads = 2;
+  EXPECT_TRUE(make_plan(job, Device::gpu, pinned).gpu.downloads_mirror_images);
   EXPECT_GT(make_plan(job, Device::gpu, pinned).panel_rows, make_plan(job, Device::gpu, roomy).panel_rows);
   pinned.gpu_bytes = 256 * mib;
   EXPECT_LE(make_plan(job, Device::gpu, pinned).gpu_bytes, pinned.gpu_bytes);
