@@ -1,8 +1,6 @@
 // Times a warm engine for run.py: one JSON request on each line of standard input, one reply on standard output.
 // It stays alive between requests, so that a whole run pays the GPU's start-up once.
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <chrono>
 #include <corr/corr.hpp>
@@ -372,10 +370,14 @@ std::vector<double> time_sparse(Engine& engine, const Options& options, const Js
   return times;
 }
 
+/// Not from getrusage, whose figure starts at the peak of the process that started this one.
 Index peak_resident_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * kib;
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  Index kibibytes = 0;
+  if (!(status >> kibibytes)) throw Error("/proc/self/status does not tell the peak of memory");
+  return kibibytes * kib;
 }
 
 Json answer(Engine& engine, const Json& request) {

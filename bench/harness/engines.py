@@ -108,7 +108,7 @@ class CppEngine:
         self._output.unlink()
         return timing
 
-    def time_sparse(self, matrix: Any, rule: Rule, sample: Sample) -> tuple[Timing, int]:
+    def time_sparse(self, matrix: Any, job: Job, rule: Rule, sample: Sample) -> tuple[Timing, int]:
         """For float32 CSR of observations x variables. Also gives the most memory that the process has held."""
         path = self._output.with_name("result.csr")
         with path.open("wb") as file:
@@ -116,7 +116,7 @@ class CppEngine:
                 file.write(array.data)
         sizes = {"rows": matrix.shape[1], "columns": matrix.shape[0], "entries": matrix.nnz, "type": "float32"}
         files = {"input": str(path), "output": str(self._output)}
-        reply = self._ask({**asdict(Job()), **sizes, **files, "rule": asdict(rule), "sample": sample.rows.tolist()})
+        reply = self._ask({**asdict(job), **sizes, **files, "rule": asdict(rule), "sample": sample.rows.tolist()})
         timing = summarize(reply["ms"])
         timing.profile = format_profile(reply)
         timing.error = sample.block_error(np.fromfile(self._output, np.float64))

@@ -11,7 +11,7 @@ import numpy as np
 from harness import genetic_data, peers
 from harness.bench import Bench, Cases
 from harness.data import Array, Recipe, Shape, Skipped, require_space
-from harness.engines import CppEngine
+from harness.engines import CppEngine, Job
 from harness.reference import correlate, largest, sample_rows
 from harness.results import COMMAND, CPP, Ceiling, Row, Target, Timing
 from harness.timing import Rule, repeat, run_process
@@ -70,7 +70,7 @@ def _single_cells(bench: Bench, shape: Shape) -> Row:
     require_space(bench.folder, stored)
     # A process of its own, so that its peak memory is this job's.
     with closing(CppEngine(bench.program.with_name("engine_timer"), bench.folder)) as engine:
-        timing, peak = engine.time_sparse(matrix, Rule(budget_ms=100), sample)
+        timing, peak = engine.time_sparse(matrix, Job(), Rule(budget_ms=100), sample)
     memory = Ceiling(peak / stored, MOST_SPARSE_COPIES, "the sparse data, with the result")
     row = Row({CPP: timing}, target=Target("faster", 4), memory=memory)
     if bench.with_peers:

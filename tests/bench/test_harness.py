@@ -1,13 +1,17 @@
 """The benchmarks' checks and verdicts can fail, and results reach the docs as they were measured."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 import render
-from harness import results
+from harness import genetic_data, results
 from harness.data import Recipe, generate
+from harness.engines import CppEngine, Job
 from harness.reference import EdgeSample, Sample
 from harness.results import CPP, PYTHON, Row, SuiteResult, Target, Timing
+from harness.timing import Rule
 
 X = generate(Recipe((30, 200), groups=3))
 EXACT = np.corrcoef(X.astype(np.float64))
@@ -84,6 +88,14 @@ def test_the_verdict_is_against_the_fastest_peer(target, ours, verdict):
 
 def test_too_much_memory_misses_the_target():
     assert Row({CPP: Timing(1)}, {}, Target("under", 2), memory=results.Ceiling(2.5, 2, "x")).verdict() == "missed"
+
+
+def test_a_peak_of_memory_leaves_out_that_of_the_benchmark_itself(build_folder, tmp_path):
+    held = np.ones(400 << 20, np.uint8)
+    matrix, sample = genetic_data.counts((100, 500))
+    with closing(CppEngine(build_folder / "engine_timer", tmp_path)) as engine:
+        _, peak = engine.time_sparse(matrix, Job(device="cpu"), Rule(budget_ms=1), sample)
+    assert matrix.data.nbytes < peak < held.nbytes
 
 
 def test_a_suite_that_runs_again_replaces_only_itself_in_the_docs(tmp_path):

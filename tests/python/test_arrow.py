@@ -117,13 +117,16 @@ def test_polars_gives_polars_on_request():
 
 def test_polars_is_read_in_place_and_without_pyarrow(run_script):
     script = """
-        import resource, sys
+        import sys
         sys.modules["pyarrow"] = None
         import numpy as np, polars as pl, corr
         values = np.arange(500_000.0)
         frame = pl.DataFrame({f"c{i}": pl.Series(values + i).scatter(i, None) for i in range(32)})
-        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        # getrusage would start from the peak of pytest's own process.
+        def peak():
+            return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
+        before = peak()
         data = corr.read(frame)
-        print(data.shape, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 < values.nbytes * 4)
+        print(data.shape, peak() - before < values.nbytes * 4)
     """
     assert run_script(script) == "(32, 500000) True"
