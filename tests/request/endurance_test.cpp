@@ -33,7 +33,9 @@ const std::map<std::string, std::vector<std::string>> jobs_by_path{
       "input=x.npy input=gaps.npy mean=r top_k=2", "input=x.npy window=20 half_life=8 step=4"}},
     {"Formats",
      {"input=counts.mtx", "input=cells normalize=median transform=log2p1 top_k=3", "input=bytes.npy",
-      "input=g.bed within=9kb out=out.tsv", "input=bold.nii summary=mean out=out.nii.gz"}},
+      "input=g.bed within=9kb out=out.tsv", "input=bold.nii summary=mean out=out.nii.gz",
+      "input=cells.h5ad normalize=median", "input=cells.h5ad layer=dense",
+      "input=rest.dtseries.nii out=out.dconn.nii"}},
     {"Preparation",
      {"input=gaps.npy weights=weights.npy observations=^3 counts=n.npy",
       "input=x.npy transform=diff top_variance=20 query=0-20", "input=gaps.npy regress=x2.npy detrend=1 p_values=p.npy",
@@ -114,6 +116,9 @@ void write_sample_inputs(const ScratchFolder& folder) {
   for (const char* name : {"counts.mtx", "cells/matrix.mtx"}) folder.write(name, sparse_counts());
   folder.write("cells/features.tsv", numbered_lines(sample_variables, "id{0}\tgene{0}\tGene Expression\n"));
   folder.write("cells/barcodes.tsv", numbered_lines(sample_observations, "cell{0}\n"));
+  for (const std::string name : {"cells.h5ad", "rest.dtseries.nii"}) {
+    std::filesystem::copy_file(CORR_SOURCE_DIR "/tests/request/samples/" + name, folder.path(name));
+  }
 }
 
 class Endurance : public ::testing::TestWithParam<std::tuple<Device, std::string>> {
