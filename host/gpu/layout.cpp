@@ -1,5 +1,7 @@
 #include "gpu/layout.hpp"
 
+#include <utility>
+
 #include "core/host_memory.hpp"
 #include "gpu/choices.hpp"
 #include "gpu/encoded_layout.hpp"
@@ -76,6 +78,14 @@ class Parts {
     Scratch scratch;
     if (method_.sorts() || stages_sort(job_)) scratch.sort = sort();
     scratch.stages = carve_stages(job_, plan_.panel_rows, carver_);
+    // Tiles take the dense product and either arithmetic for gaps one after the other, so these share their room.
+    const Carver shared = carver_;
+    const auto in_shared_room = [&](auto carve) {
+      const Carver taken = std::exchange(carver_, shared);
+      const auto part = carve();
+      if (taken.used() > carver_.used()) carver_ = taken;
+      return part;
+    };
     if (integers()) {
       scratch.integers = carve_integer_sums(job_, plan_.panel_rows, carver_);
     } else if (method_.moment) {
@@ -86,12 +96,11 @@ class Parts {
     if (method_.ranked) {
       scratch.pairs = pairs();
     } else if (job_.visits_gaps() && !integers()) {
-      // A tile takes one arithmetic or the other, so they share their room.
-      Carver shared = carver_;
-      scratch.moments = moments();
-      if (plan_.gpu.gaps_on_tensor_cores) scratch.tensor_gaps = tensor_gaps(shared);
-      if (shared.used() > carver_.used()) carver_ = shared;
-      if (plan_.gpu.gaps_on_tensor_cores) scratch.tensor_gaps.probe = carver_.take<kernels::GapProbe>(1);
+      scratch.moments = in_shared_room([this] { return moments(); });
+      if (plan_.gpu.gaps_on_tensor_cores) {
+        scratch.tensor_gaps = in_shared_room([this] { return tensor_gaps(); });
+        scratch.tensor_gaps.probe = carver_.take<kernels::GapProbe>(1);
+      }
     }
     scratch.reducers = carve_reducers(job_, plan_, carver_);
     return scratch;
@@ -160,22 +169,22 @@ class Parts {
     return moments;
   }
 
-  [[nodiscard]] TensorGapScratch tensor_gaps(Carver& carver) const {
+  TensorGapScratch tensor_gaps() {
     // Each part costs nine launches. A flat one wastes less at the diagonal than a square of the same size.
     const Index rows = std::min<Index>(rows_, 2048);
     const Index columns = std::min(columns_, stretch_for(columns_, 8192, 256));
     const Index depth = stretch_for(observations_, math::GapErrorModel::stretch_depth, 64);
     const auto operands = [&](Index count) {
-      return kernels::GapOperands{carver.take<std::uint16_t>(kernels::gap_operand_count * count * 2 * depth),
-                                  carver.take<kernels::RowTotals>(count), count, depth};
+      return kernels::GapOperands{carver_.take<std::uint16_t>(kernels::gap_operand_count * count * 2 * depth),
+                                  carver_.take<kernels::RowTotals>(count), count, depth};
     };
     using Run = kernels::DoubtfulPairs::Run;
     const Index stride = round_up(columns, Run::length);
     TensorGapScratch gaps;
     gaps.left = operands(rows);
     gaps.right = operands(columns);
-    gaps.products = {carver.take<float>(kernels::gap_product_count * rows * stride), stride};
-    gaps.doubtful = {carver.take<Run>(rows * ceil_div(columns, Run::length)), carver.take<unsigned>(1)};
+    gaps.products = {carver_.take<float>(kernels::gap_product_count * rows * stride), stride};
+    gaps.doubtful = {carver_.take<Run>(rows * ceil_div(columns, Run::length)), carver_.take<unsigned>(1)};
     return gaps;
   }
 

@@ -38,7 +38,8 @@ Index TileFlow::slot_to_reuse(Index partner) const {
   };
   Index best = -1;
   for (Index slot = 0; slot < std::ssize(slots_); ++slot) {
-    if (slots_[slot].panel != partner && (best < 0 || merit(slots_[slot]) > merit(slots_[best]))) best = slot;
+    if (slots_[slot].panel == partner || held_.contains(slots_[slot].panel)) continue;
+    if (best < 0 || merit(slots_[slot]) > merit(slots_[best])) best = slot;
   }
   return best;
 }
@@ -90,7 +91,15 @@ void TileFlow::start(Index left, Index right, const Work& work) {
 }
 
 void TileFlow::start_touching(Range panels, const Work& work) {
-  order_.for_each_touching(panels, [&](Index left, Index right) { start(left, right, work); });
+  // Where slots are short, a group stays in them while the other panels pass through the last two, so that each load
+  // serves many tiles. Along the diagonal a panel has too few tiles for that.
+  const bool reloads = plan_.panel_slots < std::ssize(slot_of_panel_) && !job_.selection.within;
+  const Index group_size = reloads ? std::max<Index>(plan_.panel_slots - 2, 1) : 1;
+  for (Index group = 0; group < panels.pieces(group_size); ++group) {
+    held_ = panels.piece(group, group_size);
+    order_.for_each_touching(held_, panels, [&](Index left, Index right) { start(left, right, work); });
+  }
+  held_ = {};
 }
 
 void TileFlow::reduce(Range panels, Reducer& reducer) {

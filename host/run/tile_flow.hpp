@@ -43,7 +43,7 @@ class TileFlow {
 
   /// Waits for a free buffer and the two panels, then starts the work.
   void start(Index left, Index right, const Work& work);
-  /// Starts the tiles of TileOrder::for_each_touching.
+  /// Starts the tiles that have a side among these left panels.
   void start_touching(Range panels, const Work& work);
   /// Gives those tiles to a reducer, and waits for them.
   void reduce(Range panels, Reducer& reducer);
@@ -92,6 +92,8 @@ class TileFlow {
   std::vector<Index> slot_of_panel_;
   std::vector<bool> noted_;
   std::vector<Slot> slots_;
+  /// The left panels that keep their slots for now.
+  Range held_;
   std::deque<InFlight> in_flight_;
   std::vector<Completion> watched_;
   std::array<PanelNotes, 2> notes_{};

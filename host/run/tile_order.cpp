@@ -39,17 +39,31 @@ std::array<Range, 2> TileOrder::others_of(Index panel, Range panels) const {
   return {Range{near.begin, panel}, Range{panels.end, std::max(near.end, panels.end)}};
 }
 
-void TileOrder::for_each_touching(Range panels, const std::function<void(Index, Index)>& visit) const {
-  for (Index panel = panels.begin; panel < panels.end; ++panel) {
-    if (!symmetric_) {
-      for (Index other = row_of(panel).begin; other < row_of(panel).end; ++other) visit(panel, other);
-      continue;
+void TileOrder::for_each_touching(Range group, Range panels, const std::function<void(Index, Index)>& visit) const {
+  // One other panel after the other meets those of the group that have it among theirs.
+  const auto sweep = [group](auto others_for, auto meet) {
+    Range others = others_for(group.begin);
+    for (Index panel = group.begin + 1; panel < group.end; ++panel) {
+      others = {std::min(others.begin, others_for(panel).begin), std::max(others.end, others_for(panel).end)};
     }
-    const auto [before, after] = others_of(panel, panels);
+    for (Index other = others.begin; other < others.end; ++other) {
+      for (Index panel = group.begin; panel < group.end; ++panel) {
+        if (others_for(panel).contains(other)) meet(panel, other);
+      }
+    }
+  };
+  if (!symmetric_) return sweep([this](Index panel) { return row_of(panel); }, visit);
+  const auto before = [&](Index panel) { return others_of(panel, panels)[0]; };
+  for (Index panel = group.begin; panel < group.end; ++panel) {
     visit(panel, panel);
-    for (Index other = before.begin; other < before.end; ++other) visit(other, panel);
-    for (Index other = after.begin; other < after.end; ++other) visit(panel, other);
+    for (Index other = std::max(before(panel).begin, group.begin); other < panel; ++other) visit(other, panel);
   }
+  sweep(
+      [&](Index panel) {
+        return Range{before(panel).begin, group.begin};
+      },
+      [&](Index panel, Index other) { visit(other, panel); });
+  sweep([&](Index panel) { return others_of(panel, panels)[1]; }, visit);
 }
 
 Index TileOrder::count_touching(Range panels) const {

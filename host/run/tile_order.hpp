@@ -24,9 +24,10 @@ class TileOrder {
   /// The right panels of the tiles whose left side is this panel.
   [[nodiscard]] Range row_of(Index panel) const;
 
-  /// Visits the tiles that have a side among these left panels, each once, those of early panels first. A panel meets
-  /// itself before any other, since the diagonal tile gives top-k lists their first bars at half the price.
-  void for_each_touching(Range panels, const std::function<void(Index left, Index right)>& visit) const;
+  /// Called for one group of these left panels after the other, it visits each tile that has a side among them once.
+  /// A panel from outside meets the whole group in one go. A panel meets itself before any other, since the diagonal
+  /// tile gives top-k lists their first bars at half the price.
+  void for_each_touching(Range group, Range panels, const std::function<void(Index left, Index right)>& visit) const;
   [[nodiscard]] Index count_touching(Range panels) const;
 
  private:

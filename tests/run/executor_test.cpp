@@ -74,6 +74,20 @@ TEST_F(Executor, WithRoomEachPanelIsLoadedOnceAndOneTriangleIsComputed) {
   }
 }
 
+TEST_F(Executor, WithFewSlotsEachLoadServesAGroupOfPanels) {
+  constexpr Index many_panels = 24;
+  constexpr Index group = 6;
+  const ShapeOnly many(8 * many_panels, 10);
+  plan_.panel_slots = group + 2;
+  for (const bool symmetric : {true, false}) {
+    job_ = make_job(many, symmetric ? nullptr : &many, {});
+    LateBackend backend(job_, plan_);
+    run(backend, {});
+    EXPECT_EQ(backend.tiles, symmetric ? many_panels * (many_panels + 1) / 2 : many_panels * many_panels);
+    EXPECT_LE(backend.loads, many_panels + backend.tiles / group);
+  }
+}
+
 TEST_F(Executor, AFailedTileEndsTheRunWithNothingLeftRunning) {
   use(Delivery::bands, true);
   plan_.band_buffers = 3;
