@@ -63,11 +63,12 @@ kernels::SumStore carve_sums(const Job& job, Index rows, Index columns, Carver& 
 ReducerScratch carve_reducers(const Job& job, const Plan& plan, Carver& carver) {
   const Index rows = std::min(plan.panel_rows, job.rows());
   const Index columns = std::min(plan.panel_rows, job.partners());
+  const Index searched = std::min(plan.search_panels * plan.panel_rows, job.rows());
   ReducerScratch scratch;
   if (job.reduces()) scratch.planes = carve_planes(job, rows, columns, carver);
   if (PairSearch::needed_by(job)) {
     scratch.pairs = {carver.take<math::KeptPair>(plan.edge_capacity), carver.take<std::int32_t>(plan.edge_capacity),
-                     plan.edge_capacity, carver.take<unsigned long long>(1), carver.take<std::int32_t>(rows)};
+                     plan.edge_capacity, carver.take<unsigned long long>(1), carver.take<std::int32_t>(searched)};
   }
   if (TopLists::needed_by(job)) {
     scratch.lists = carve_lists(job, plan.list_rows, carver);
@@ -81,7 +82,7 @@ ReducerScratch carve_reducers(const Job& job, const Plan& plan, Carver& carver) 
   if (job.delivery == Delivery::edges) {
     scratch.ordered = carver.take<math::KeptPair>(plan.edge_capacity);
     scratch.thin_edges = carver.take<unsigned long long>(1);
-    scratch.starts = carver.take<Index>(std::max(rows, plan.list_rows) + 1);
+    scratch.starts = carver.take<Index>(std::max(searched, plan.list_rows) + 1);
   }
   if (plan.screens) scratch.screen = carve_screen(rows, columns, carver);
   if (job.selection.within) {

@@ -31,6 +31,7 @@ Neighbourhood::Neighbourhood(const Job& job) : rows_(job.rows()), columns_(job.p
   if (!within) return;
   check_neighbourhood(job);
   distance_ = std::min(within->distance, longest_chromosome);
+  places_.reserve(rows_ + (job.symmetric ? 0 : columns_));
   Chromosomes chromosomes;
   const auto add = [&](const SourceInfo& info) {
     for (Index row = 0; row < info.rows; ++row) {

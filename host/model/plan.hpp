@@ -49,6 +49,8 @@ struct Plan {
   Index band_buffers = 0;
   /// How many rows have their top-k lists at once: all, or a multiple of panel_rows.
   Index list_rows = 0;
+  /// How many left panels one search for pairs may span.
+  Index search_panels = 1;
   /// How many edges are put in order and delivered at once.
   Index edge_capacity = 0;
 

@@ -20,8 +20,8 @@ namespace corr {
 
 struct Tile;
 
-/// The pairs of some rows of one panel that pass the filter, by their exact p, and lie within the ranks; when
-/// symmetric, only row < col. Its tiles must start in the order of their columns.
+/// The pairs of some rows, in at most Plan::search_panels panels, that pass the filter, by their exact p, and lie
+/// within the ranks; when symmetric, only row < col. A panel's tiles must start in the order of their columns.
 ///
 /// Gives a run of math::KeptPair for each row, by column. More than Plan::edge_capacity are counted but cannot be read.
 struct PairSearch {

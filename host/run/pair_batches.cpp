@@ -1,5 +1,6 @@
 #include "run/pair_batches.hpp"
 
+#include <algorithm>
 #include <corr/error.hpp>
 #include <numeric>
 
@@ -23,28 +24,43 @@ std::vector<Range> parts_that_fit(Range rows, const std::vector<Index>& counts, 
   return parts;
 }
 
+/// How many panels the next search spans, if these many held `count` pairs. It grows in steps, since a search that
+/// overflows is done twice. Batches stay small enough for one to be consumed while the next is computed.
+Index next_span(const Plan& plan, Index panels, Index count) {
+  const Index wanted_pairs = std::min(plan.edge_capacity / 2, mib / 4);
+  return std::clamp<Index>(panels * wanted_pairs / std::max<Index>(count, 1), 1,
+                           std::min(4 * panels, plan.search_panels));
+}
+
 }  // namespace
 
 void input_changed() { throw InputError("the input changed between two passes over it; run again"); }
 
-/// Panel by panel. One whose pairs overflow the batch has had them counted, and is done again in parts that fit.
+/// A span of panels at a time. One whose pairs overflow the batch has had them counted, and is done again in parts that
+/// fit.
 void search_pairs(const Execution& run, TileFlow& flow, PairSearch wanted, ThreadPool& consuming_thread,
                   const BatchConsumer& consume) {
   std::vector<Index> counts;
+  Index count = 0;
   Completion consumed;
   const TileFlow::Guard guard(flow);
 
-  const auto try_rows = [&](Index panel, Range rows) {
+  const auto for_tiles_of = [&](Range rows, auto visit) {
+    for (Index panel = rows.begin / run.plan.panel_rows; panel < ceil_div(rows.end, run.plan.panel_rows); ++panel) {
+      const Range others = flow.order().row_of(panel);
+      for (Index other = others.begin; other < others.end; ++other) visit(panel, other);
+    }
+  };
+  const auto try_rows = [&](Range rows) {
     wanted.rows = rows;
     Reducer& search = run.backend.begin(wanted);
-    const Range others = flow.order().row_of(panel);
-    for (Index other = others.begin; other < others.end; ++other) {
+    for_tiles_of(rows, [&](Index panel, Index other) {
       flow.start(panel, other, [&](const Tile& tile) { return search.consume(tile); });
-    }
+    });
     flow.drain();
     flow.wait(consumed);
     counts = search.merge();
-    const Index count = std::reduce(counts.begin(), counts.end());
+    count = std::reduce(counts.begin(), counts.end());
     if (count > run.plan.edge_capacity) return false;
     if (count == 0) return true;
     consumed = Completion();
@@ -52,12 +68,16 @@ void search_pairs(const Execution& run, TileFlow& flow, PairSearch wanted, Threa
     consuming_thread.spawn(consumed, 1, [&consume, &search, count](Index, int) { consume(search, count); });
     return true;
   };
-  for (Index panel = 0; panel < flow.left_panels(); ++panel) {
-    if (try_rows(panel, flow.left_rows(panel))) continue;
-    const std::vector<Range> parts = parts_that_fit(flow.left_rows(panel), counts, run.plan.edge_capacity);
-    flow.expect(std::ssize(parts) * flow.order().row_of(panel).size());
+  for (Index first = 0, span = 1; first < flow.left_panels();) {
+    const Range rows{flow.left_rows(first).begin, flow.left_rows(std::min(first + span, flow.left_panels()) - 1).end};
+    const bool fits = try_rows(rows);
+    first += span;
+    span = next_span(run.plan, span, count);
+    if (fits) continue;
+    const std::vector<Range> parts = parts_that_fit(rows, counts, run.plan.edge_capacity);
+    for (const Range part : parts) for_tiles_of(part, [&](Index, Index) { flow.expect(1); });
     for (const Range part : parts) {
-      if (!try_rows(panel, part)) input_changed();
+      if (!try_rows(part)) input_changed();
     }
   }
   flow.wait(consumed);

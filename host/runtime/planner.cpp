@@ -241,6 +241,8 @@ class Planner {
       const Index enough = PairSearch::needed_by(job_) ? 16 * mib : on_gpu_ ? 4 * mib : mib / 2;
       grow(plan, &Plan::edge_capacity, std::max(plan.edge_capacity, std::min(all, enough)), 1, 0.5);
     }
+    // Along the diagonal a panel has few tiles, which take less time than the round trips that end a search.
+    if (on_gpu_ && job_.selection.within && PairSearch::needed_by(job_)) grow(plan, &Plan::search_panels, 32);
     if (job_.list_size() > 0) grow(plan, &Plan::list_rows, job_.rows(), plan.panel_rows);
     grow(plan, &Plan::tile_buffers, best_tile_buffers(plan));
     grow(plan, &Plan::panel_slots, panels(plan));

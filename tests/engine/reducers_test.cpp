@@ -170,5 +170,30 @@ TEST_P(EngineTest, ADistanceInBasesStaysOnOneChromosome) {
   }
 }
 
+TEST_P(EngineTest, NearbyPairsAreWholeWhereFewAreFollowedByMany) {
+  auto x = make_sample(Kind::gaussian, 7000, 12);
+  for (Index i = 3000; i < 5000; ++i) {
+    for (Index k = 0; k < x.columns; ++k) x(i, k) += 100 * x(0, k);
+  }
+  const Selection selection{.threshold = 0.9, .within = Within{30}};
+  const auto pairs_by = [&](Engine& on, std::optional<Coverage> validate) {
+    EdgeList edges;
+    on.run({.input = Input(x),
+            .options = aimed(),
+            .selection = selection,
+            .memory = {.edges = &edges},
+            .validate = validate});
+    std::vector<std::pair<Index, Index>> pairs;
+    for (const Edge& edge : edges) pairs.emplace_back(edge.row, edge.col);
+    return pairs;
+  };
+  const auto expected = pairs_by(engine(), Coverage::full);
+  EXPECT_GT(expected.size(), 50'000);
+  Resources budgets = least_budgets({.x = x, .selection = selection});
+  budgets.gpu_memory *= 2;
+  Engine cramped(budgets);
+  EXPECT_TRUE(pairs_by(cramped, std::nullopt) == expected);
+}
+
 }  // namespace
 }  // namespace corr::testing

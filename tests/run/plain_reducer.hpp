@@ -78,6 +78,7 @@ class PlainReducer : public Reducer {
   }
 
   std::vector<Index> reduce(const PairSearch& search) {
+    EXPECT_LE(search.rows.size(), plan_.search_panels * plan_.panel_rows);
     std::vector<Index> lengths(search.rows.size());
     auto& kept = values_.emplace<std::vector<math::KeptPair>>();
     for (const math::KeptPair& pair : seen_) {

@@ -22,10 +22,16 @@ struct SummaryLog : BandSink {
 constexpr Index rows = 43;
 constexpr Index observations = 30;
 
-const std::array<Plan, 3> plans{{
+const std::array<Plan, 4> plans{{
     {.panel_rows = 8, .panel_slots = 9, .tile_buffers = 4, .list_rows = rows, .edge_capacity = rows * rows},
     {.panel_rows = 8, .panel_slots = 3, .tile_buffers = 2, .list_rows = 16, .edge_capacity = 3 * rows + 1},
     {.panel_rows = 16, .panel_slots = 2, .tile_buffers = 1, .list_rows = 16, .edge_capacity = rows},
+    {.panel_rows = 4,
+     .panel_slots = 5,
+     .tile_buffers = 3,
+     .list_rows = 20,
+     .search_panels = 5,
+     .edge_capacity = 4 * rows},
 }};
 
 KnownMatrix matrix_of(const Job& job) {
@@ -93,6 +99,28 @@ TEST(Reducers, ABandCostsTilesAndLoadsInProportionToTheRows) {
   execute_late(job, plans[1], backend, {});
   EXPECT_EQ(backend.tiles, 2 * panels - 1);
   EXPECT_EQ(backend.loads, panels);
+}
+
+TEST(Reducers, ASearchSpansMorePanelsWhilePairsAreFew) {
+  struct Batches : EdgeSink {
+    void write(std::span<const Edge> /*some*/) override { ++count; }
+    Index count = 0;
+  };
+  constexpr Index panels = 100;
+  const ShapeOnly source(8 * panels, observations);
+  const Selection selection{.within = Within{2}};
+  const Job job = make_job(source, nullptr, {}, &selection);
+  const auto batches_with = [&](Index edge_capacity) {
+    const Plan plan{
+        .panel_rows = 8, .panel_slots = 3, .tile_buffers = 2, .search_panels = 16, .edge_capacity = edge_capacity};
+    Batches batches;
+    LateBackend backend(job, plan);
+    execute_late(job, plan, backend, {.edges = {&batches}});
+    EXPECT_EQ(backend.tiles, 2 * panels - 1) << "a search overflowed";
+    return batches.count;
+  };
+  EXPECT_LT(batches_with(10'000), panels / 10);
+  EXPECT_EQ(batches_with(20), panels);
 }
 
 TEST(Reducers, AFailedTileOfAnyPassLeavesNothingRunning) {

@@ -38,8 +38,12 @@ class PairGatherer final : public PairReducer {
     const kernels::ReducedTile from = filter.least_strength > 0 && setup_.tiles.can_screen(tile)
                                           ? setup_.tiles.screen(tile, filter, {.all = filter.floor<float>()}, {})
                                           : setup_.tiles.compute(tile, filter);
-    kernels::gather_pairs(from, search_.rows.begin - from.first_row, search_.rows.end - from.first_row, search_.ranks,
-                          store(), stream());
+    const Range rows{std::max(search_.rows.begin, tile.left.rows.begin),
+                     std::min(search_.rows.end, tile.left.rows.end)};
+    kernels::PairStore of_rows = store();
+    of_rows.row_sizes += rows.begin - search_.rows.begin;
+    kernels::gather_pairs(from, rows.begin - from.first_row, rows.end - from.first_row, search_.ranks, of_rows,
+                          stream());
   }
 
   PairSearch search_;
