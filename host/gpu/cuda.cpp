@@ -91,6 +91,7 @@ DeviceMemory allocate_device(Index bytes) {
 
 void GpuClock::start(Timeline& timeline, cudaStream_t stream) {
   timeline_ = &timeline;
+  origin_passed_ = false;
   check(cudaEventRecord(origin_.get(), stream), "record an event");
   origin_ms_ = timeline.now_ms();
 }
@@ -98,8 +99,11 @@ void GpuClock::start(Timeline& timeline, cudaStream_t stream) {
 void GpuClock::record(Phase phase, double amount, cudaEvent_t begin, cudaEvent_t end) const {
   float begin_ms = 0;
   float length_ms = 0;
-  // Waiting in start() would add a round trip to the GPU to every job.
-  check(cudaEventSynchronize(origin_.get()), "read an event");
+  // Waiting in start() would add a round trip to the GPU to every job, and waiting for each stretch slows the copies.
+  if (!origin_passed_) {
+    check(cudaEventSynchronize(origin_.get()), "read an event");
+    origin_passed_ = true;
+  }
   check(cudaEventElapsedTime(&begin_ms, origin_.get(), begin), "read an event");
   check(cudaEventElapsedTime(&length_ms, begin, end), "read an event");
   timeline_->record({phase, origin_ms_ + begin_ms, origin_ms_ + begin_ms + length_ms}, amount);

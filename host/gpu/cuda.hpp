@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <corr/matrix.hpp>
 #include <memory>
 #include <string_view>
@@ -69,6 +70,7 @@ class GpuClock {
 
  private:
   Event origin_ = make_event();
+  mutable std::atomic<bool> origin_passed_ = false;
   Timeline* timeline_ = nullptr;
   double origin_ms_ = 0;
 };
@@ -81,6 +83,8 @@ class StreamTimer {
   void end(cudaStream_t stream, CallSite site = CallSite::here());
   /// Makes a stream's later work wait for the stretch.
   void hold_back(cudaStream_t stream) const;
+  /// Whether there is a stretch that has not been settled.
+  [[nodiscard]] bool pending() const { return pending_; }
   /// Waits for the stretch, if there is one, and records it on the clock, if there is one.
   void settle(const GpuClock* clock, CallSite site = CallSite::here());
   void forget() { pending_ = false; }

@@ -92,7 +92,10 @@ Completion after_tile(const Job& job, const Tile& tile, const TileBuffer& buffer
     if (next) next(done);
   };
   const bool covariance = job.method == Method::covariance;
-  context.helper_of(pool, context.tile_thread).spawn(done, 1, [=, &context, &pool, &computed, &downloaded](Index, int) {
+  // Of many copy threads one is hardly missed for a product's time, and it starts on what follows without being woken.
+  const bool on_copy_thread = next && !downloaded.pending() && pool.workers() >= many_copy_threads;
+  ThreadPool& waiter = on_copy_thread ? pool : context.helper_of(pool, context.tile_thread);
+  waiter.spawn(done, 1, [=, &context, &pool, &computed, &downloaded](Index, int) {
     const DeviceScope scope(context.device);
     computed.settle(&context.clock);
     downloaded.settle(&context.clock);

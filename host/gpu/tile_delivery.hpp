@@ -15,7 +15,7 @@ kernels::TileView planes_in(const Outputs& out, const Tile& tile);
 /// Queues the copies into the caller's GPU memory: of the tile, unless it was computed there, and of its mirror image.
 void place_on_gpu(const Job& job, const Tile& tile, const kernels::TileView& planes, cudaStream_t stream);
 
-/// Ends the tile's timer, and has the tile thread wait for it and for any direct download. The result is done after
+/// Ends the tile's timer, and has another thread wait for it and for any direct download. The result is done after
 /// that, and after the tasks that `next`, if any, then spawns.
 Completion after_tile(const Job& job, const Tile& tile, const TileBuffer& buffer, Context& context, ThreadPool& pool,
                       const std::function<void(const Completion&)>& next);

@@ -26,7 +26,7 @@ class TileStream {
   void compute(const Tile& tile, const kernels::TileView& planes);
   /// Whether compute() would be one launch of the fused product and nothing else, which screening can stand in for.
   [[nodiscard]] bool is_one_fused_product(const Tile& tile) const;
-  /// Once what was queued is done, the tile thread calls `next`.
+  /// Once what was queued is done, the thread that waited for it calls `next`.
   Completion close(const Tile& tile, const std::function<void(const Completion&)>& next = {});
 
   template <class T>
